@@ -1,0 +1,63 @@
+"""What every library function shares, and the types of their arguments."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from reefsynth_library.dice import Dice
+from reefsynth_library.draft import Draft
+from reefsynth_library.objects import MAX_OBJECTS
+from reefsynth_library.quantity import Measure, Quantity
+
+Coordinate = Annotated[Quantity, Measure("m", -5000, 5000)]
+Length = Annotated[Quantity, Measure("m", 0.01, 5000)]
+Height = Annotated[Quantity, Measure("m", 0, 100)]
+Size = Annotated[Quantity, Measure("m", 0.005, 50, per_object=True)]
+Angle = Annotated[Quantity, Measure("deg", -360, 360)]
+Tilt = Annotated[Quantity, Measure("deg", -90, 90)]
+Speed = Annotated[Quantity, Measure("m/s", 0.01, 3)]
+Count = Annotated[Quantity, Measure("", 1, MAX_OBJECTS, whole=True)]
+Share = Annotated[Quantity, Measure("share", 0, 1)]
+
+Direction = Literal["east", "northeast", "north", "northwest", "west", "southwest", "south", "southeast"]
+
+
+def optional(description: str) -> Any:
+    """An argument that gets a seeded default when it is left unsaid."""
+    return Field(default=None, description=description)
+
+
+class Arguments(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    @classmethod
+    def measure(cls, name: str) -> Measure | None:
+        field = cls.model_fields[name]
+        inner = [note for part in getattr(field.annotation, "__args__", ()) for note in getattr(part, "__metadata__", ())]
+        return next((note for note in [*field.metadata, *inner] if isinstance(note, Measure)), None)
+
+    def pinned(self, dice: Dice) -> Self:
+        """A copy in which every range has been drawn."""
+        drawn: dict[str, Any] = {}
+        for name, argument in self:
+            if isinstance(argument, Arguments):
+                drawn[name] = argument.pinned(dice.under(name))
+            elif isinstance(argument, Quantity) and (measure := self.measure(name)) and not measure.per_object:
+                drawn[name] = Quantity.of(dice.draw(name, argument, whole=measure.whole))
+        return self.model_copy(update=drawn)
+
+    def at_most_one(self, *names: str) -> None:
+        if len(given := [name for name in names if getattr(self, name) is not None]) > 1:
+            raise ValueError(f"{' and '.join(given)} contradict each other; give one")
+
+
+class Call(Arguments):
+    """A library function. Its docstring and fields are the schema, the prompt, the validation and the reference."""
+
+    function: str
+
+    def run(self, draft: Draft, dice: Dice) -> None:
+        self.pinned(dice).apply(draft, dice)
+
+    def apply(self, draft: Draft, dice: Dice) -> None:
+        raise NotImplementedError

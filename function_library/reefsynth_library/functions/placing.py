@@ -1,0 +1,230 @@
+"""Functions that add and remove objects."""
+
+import math
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from reefsynth_library.dice import Dice
+from reefsynth_library.draft import Draft
+from reefsynth_library.errors import SceneError
+from reefsynth_library.functions.base import Angle, Call, Count, Direction, Height, Length, Share, Size, Tilt, optional
+from reefsynth_library.functions.places import Area, Circle, Place, height_of, yaw_of
+from reefsynth_library.kinds import KINDS, KindName
+from reefsynth_library.objects import Floats, Objects, of_kind
+from reefsynth_library.populations import clump, kill, population
+from reefsynth_library.quantity import Measure, Quantity, value
+from reefsynth_library.regions import Region, unit_vectors
+
+MAX_COVER = 25  # objects' squared sizes over their area: a pile about ten shells deep
+
+
+class Single(Call):
+    at: Place | None = optional("Where it goes.")
+    height: Height | None = optional("Height of its underside above the seabed.")
+    yaw: Angle | None = optional("Counter-clockwise from east.")
+    heading: Angle | None = optional("Compass heading, clockwise from north.")
+    facing: Direction | None = optional("The way that it points.")
+    pitch: Tilt | None = optional("Positive is nose up.")
+    roll: Angle | None = optional("Positive is starboard down.")
+    name: str | None = optional("What get_position can call it.")
+
+    @model_validator(mode="after")
+    def _one_bearing(self) -> Self:
+        self.at_most_one("yaw", "heading", "facing")
+        return self
+
+    def put(self, kind: KindName, size: Quantity | None, draft: Draft, dice: Dice) -> None:
+        draft.make_room(1)
+        item = population(kind, (self.at.xy(draft) if self.at else draft.focus)[None], size, dice)
+        yaw = yaw_of(self.facing) if self.facing else 90 - value(self.heading, 90 - item["attitude"][0, 0])
+        item["attitude"] = value(self.yaw, yaw), value(self.pitch, 0), value(self.roll, 0)
+        if height := height_of(self.at, self.height):
+            item["position"][:, 2], item["burial"] = height, 0
+        item["posed"] = any((height, self.pitch, self.roll, self.yaw, self.heading, self.facing))
+        draft.add(item, self.name)
+
+
+class PutObject(Single):
+    """Place one object."""
+
+    function: Literal["put_object"] = "put_object"
+    kind: KindName = Field(description="What to place.")
+    size: Size | None = optional("Its longest side.")
+
+    def apply(self, draft: Draft, dice: Dice) -> None:
+        self.put(self.kind, self.size, draft, dice)
+
+
+class PutBotSwitch(Single):
+    """Add a second BlueROV as scenery. It does not move and carries no camera."""
+
+    function: Literal["put_bot_switch"] = "put_bot_switch"
+
+    def apply(self, draft: Draft, dice: Dice) -> None:
+        self.put("bluerov", None, draft, dice)
+
+
+class Spread(Call, Area):
+    count: Count | None = optional("How many.")
+    density: Annotated[Quantity, Measure("/m2", 1e-4, 5000)] | None = optional("How many a square metre.")
+    amount: Literal["few", "some", "many"] | None = optional("How many, where no number is given.")
+    size: Size | None = optional("Longest side of each; a range is spread over the objects.")
+
+    @model_validator(mode="after")
+    def _one_amount(self) -> Self:
+        self.at_most_one("count", "amount")
+        self.at_most_one("density", "amount")
+        if self.count and self.density and self.sized:
+            raise ValueError("count, density and an area contradict each other; give two of them")
+        return self
+
+    def spread(self, kind: KindName, draft: Draft, dice: Dice) -> tuple[Objects, Region]:
+        usual = KINDS[kind].density_per_m2 * {"few": 0.15, "some": 1, "many": 3}[self.amount or "some"]
+        density = value(self.density, usual)
+        count = int(self.count) if self.count else 5 if self.amount == "few" else None
+        side = math.sqrt(count / density) if count else 3.0 if KINDS[kind].loose else 4.0
+        default = Region.around(draft.focus, side, side)
+        if not (self.centre or self.sized or (self.count and self.density)):
+            default = self._shared(kind, default, draft)
+        region = self.region(draft, default)
+        if self.sized:
+            draft.region = region
+        if count is None:
+            count = round(density * region.area_m2) if self.density else int(np.clip(density * region.area_m2, 3, 5e4))
+        if not count:
+            raise SceneError(f"{density:g} a square metre on {region.area_m2:g} m2 is no {kind} at all; raise one")
+        draft.make_room(count)
+        objects = population(kind, region.sample(count, dice.rng("places")), self.size, dice)
+        if (objects["size"] ** 2).sum() > MAX_COVER * max(region.area_m2, objects["size"].max() ** 2):
+            raise SceneError(f"{count:,} of {kind} do not fit on {region.area_m2:.3g} m2; use fewer or a larger area")
+        return objects, region
+
+    @staticmethod
+    def _shared(kind: KindName, alone: Region, draft: Draft) -> Region:
+        """With no area of their own, things mingle with what is there. Oysters follow only a stated area."""
+        if draft.region:
+            return draft.region
+        if kind != "oyster" and len(draft.objects):
+            others = Region.holding(draft.objects["position"][:, :2])
+            return max(others, alone, key=lambda region: region.area_m2)
+        return alone
+
+
+class Scatter(Spread):
+    """Scatter objects of one kind at random over an area."""
+
+    function: Literal["scatter"] = "scatter"
+    kind: KindName = Field(description="What to scatter.")
+
+    def apply(self, draft: Draft, dice: Dice) -> None:
+        draft.add(self.spread(self.kind, draft, dice)[0])
+
+
+class OysterBed(Spread):
+    """Lay a natural bed of oysters over an area: singles, upright clumps and dead shell."""
+
+    function: Literal["oyster_bed"] = "oyster_bed"
+    clumped: Share | None = optional("Share that grows upright in clumps.")
+    dead: Share | None = optional("Share that is dead: gapers, boxes and loose valves.")
+    buried: Share | None = optional("How deep the lowest shells lie, as a share of their height.")
+
+    def apply(self, draft: Draft, dice: Dice) -> None:
+        oysters, region = self.spread("oyster", draft, dice)
+        crowded = len(oysters) >= 30 and len(oysters) >= 10 * region.area_m2
+        clumped = value(self.clumped, dice.draw("clumped", Quantity(0, 0.5 * crowded)))
+        dead = value(self.dead, dice.draw("dead", Quantity(0.05, 0.3)))
+        buried = value(self.buried, dice.draw("buried", Quantity(0.05, 0.3)))
+        kill(oysters, dead, dice.rng("deaths"))
+        clump(oysters, clumped, region, dice.rng("clumps"))
+        oysters["burial"] = np.minimum(buried * dice.rng("burial").uniform(0.5, 1.5, len(oysters)), 0.85)
+        draft.add(oysters)
+
+
+class Pattern(Call):
+    kind: KindName = Field(description="What to place.")
+    size: Size | None = optional("Longest side of each.")
+
+    @property
+    def usual_spacing_m(self) -> float:
+        return 2 * (self.size.high if self.size else KINDS[self.kind].size_m[1])
+
+    def points(self, draft: Draft) -> Floats:
+        raise NotImplementedError
+
+    def apply(self, draft: Draft, dice: Dice) -> None:
+        draft.add(population(self.kind, self.points(draft), self.size, dice))
+
+
+class Ring(Pattern, Circle):
+    """Space objects evenly round the edge of a circle."""
+
+    function: Literal["ring"] = "ring"
+    count: Count | None = optional("How many.")
+
+    def points(self, draft: Draft) -> Floats:
+        draft.make_room(count := int(value(self.count, 12)))
+        radius = self.radius_m(max(1.0, count * self.usual_spacing_m / math.tau))
+        centre = self.centre.xy(draft) if self.centre else draft.focus
+        return centre + radius * unit_vectors(np.linspace(0, math.tau, count, endpoint=False))
+
+
+class Grid(Pattern):
+    """Place objects in rows and columns."""
+
+    function: Literal["grid"] = "grid"
+    columns: Count = Field(description="How many along x.")
+    rows: Count = Field(description="How many along y.")
+    spacing: Length | None = optional("Between neighbours.")
+    centre: Place | None = optional("Its centre.")
+
+    def points(self, draft: Draft) -> Floats:
+        shape = np.array([int(self.columns), int(self.rows)])
+        draft.make_room(int(shape.prod()))
+        steps = np.indices(tuple(shape)).reshape(2, -1).T - (shape - 1) / 2
+        centre = self.centre.xy(draft) if self.centre else draft.focus
+        return centre + steps * value(self.spacing, self.usual_spacing_m)
+
+
+class Line(Pattern):
+    """Space objects evenly along a straight line."""
+
+    function: Literal["line"] = "line"
+    count: Count | None = optional("How many.")
+    start: Place | None = optional("Where the first goes.")
+    end: Place | None = optional("Where the last goes.")
+    spacing: Length | None = optional("Between neighbours.")
+    direction: Direction | None = optional("The way that it runs, where no end is given.")
+
+    def points(self, draft: Draft) -> Floats:
+        start = self.start.xy(draft) if self.start else draft.focus
+        spacing, count = value(self.spacing, self.usual_spacing_m), int(value(self.count, 10))
+        end = start + (count - 1) * spacing * unit_vectors(math.radians(yaw_of(self.direction or "east")))
+        if self.end:
+            end = self.end.xy(draft)
+            length = math.dist(start, end)
+            fitting = int(length / spacing + 1e-6) + 1
+            if self.count and self.spacing and fitting != count:
+                raise SceneError(f"{count} objects {spacing:g} m apart do not span {length:g} m; drop one figure")
+            if self.spacing:
+                count, end = fitting, start + (end - start) * (fitting - 1) * spacing / max(length, 1e-9)
+        draft.make_room(count)
+        return np.linspace(start, end, count)
+
+
+class DeleteObjectsInRange(Call, Area):
+    """Remove the objects whose centres lie in an area. An extent that is left out has no limit."""
+
+    function: Literal["delete_objects_in_range"] = "delete_objects_in_range"
+    kind: KindName | None = optional("Remove this kind only.")
+
+    def apply(self, draft: Draft, dice: Dice) -> None:
+        if self.centre and not self.sized:
+            raise SceneError("a centre alone is no area; give a radius or a side")
+        everywhere = Region.around(draft.focus, 1e6, 1e6)
+        doomed = self.region(draft, everywhere).contains(draft.objects["position"][:, :2])
+        if self.kind:
+            doomed &= of_kind(draft.objects, self.kind)
+        draft.notes.append(f"call {draft.calls} removed {doomed.sum():,} of {len(doomed):,} objects")
+        draft.objects = draft.objects[~doomed]

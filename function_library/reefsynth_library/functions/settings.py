@@ -1,0 +1,105 @@
+"""Functions that set the conditions. A later call overrides only what it names."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from reefsynth_library.dice import Dice
+from reefsynth_library.draft import Draft
+from reefsynth_library.functions.base import Call, Share, Tilt, optional
+from reefsynth_library.quantity import Measure, Quantity
+
+Colour = Literal["blue", "teal", "green", "olive", "brown", "grey"]
+Jerlov = Literal["I", "IB", "II", "III", "1C", "3C", "5C", "7C", "9C"]
+Sky = Literal["overcast", "sun", "night"]
+
+
+class Setting(Call):
+    def run(self, draft: Draft, dice: Dice) -> None:
+        # Ranges stay open here, because each water variant draws them afresh.
+        said = {name: argument for name, argument in self if argument is not None}
+        draft.settings[self.function] = draft.settings.get(self.function, {}) | said
+
+    @classmethod
+    def said(cls, draft: Draft) -> Self:
+        return cls.model_construct(**draft.settings.get(cls.model_fields["function"].default, {}))
+
+
+class SetWater(Setting):
+    """Set the water."""
+
+    function: Literal["set_water"] = "set_water"
+    colour: Colour | None = optional("Its hue.")
+    visibility: Annotated[Quantity, Measure("m", 0.1, 80)] | None = optional("Range of a black target.")
+    clarity: Literal["clear", "hazy", "murky"] | None = optional("Where no visibility is given.")
+    jerlov: Jerlov | None = optional("Jerlov water type; sets colour and visibility unless they are given.")
+    depth: Annotated[Quantity, Measure("m", 0.5, 300)] | None = optional("From the surface to the mean seabed.")
+    snow: Share | None = optional("Marine snow, from none to a blizzard.")
+
+
+class SetSeabed(Setting):
+    """Set the seabed, and what coats it and the objects."""
+
+    function: Literal["set_seabed"] = "set_seabed"
+    material: Literal["mud", "sand", "gravel", "shell"] | None = optional("What it is made of.")
+    terrain: Literal["flat", "hilly"] | None = optional("Where no relief is given.")
+    relief: Annotated[Quantity, Measure("m", 0, 5)] | None = optional("From hollow to hilltop.")
+    silt: Share | None = optional("Silt on upward faces.")
+    shell_hash: Share | None = optional("Chips of broken shell.")
+    fouling: Share | None = optional("Algae, sponge and barnacles.")
+
+
+class SetLight(Setting):
+    """Set the daylight."""
+
+    function: Literal["set_light"] = "set_light"
+    sky: Sky = Field(description="Sun brings shadows and caustics; night turns the lamps on unless they are set.")
+
+
+class SetLamps(Setting):
+    """Switch the vehicle's lamps."""
+
+    function: Literal["set_lamps"] = "set_lamps"
+    on: bool = Field(description="Whether they are lit.")
+
+
+class SetCamera(Setting):
+    """Set the camera."""
+
+    function: Literal["set_camera"] = "set_camera"
+    looking: Literal["down", "oblique", "ahead"] | None = optional("Straight down, at 45 degrees or level.")
+    tilt: Tilt | None = optional("0 is level and -90 is straight down.")
+    down: Annotated[Quantity, Measure("deg", 0, 90)] | None = optional("The same, counted below level.")
+    fov: Annotated[Quantity, Measure("deg", 10, 140)] | None = optional("Horizontal field of view, in air.")
+    width: Annotated[Quantity, Measure("px", 16, 8192, whole=True)] | None = optional("Of the image.")
+    height: Annotated[Quantity, Measure("px", 16, 8192, whole=True)] | None = optional("Of the image.")
+    port: Literal["dome", "flat"] | None = optional("A flat port narrows the view and bends lines.")
+    exposure: Annotated[Quantity, Measure("", -5, 5)] | None = optional("Stops above automatic exposure.")
+    white_balance: Share | None = optional("How much of the water's cast the camera removes.")
+    vignette: Share | None = optional("Darkening of the corners.")
+    noise: Share | None = optional("Sensor noise.")
+    blur: Annotated[Quantity, Measure("px", 0, 10)] | None = optional("Lens blur, as a Gaussian's sigma.")
+    shutter: Annotated[Quantity, Measure("s", 0, 0.2)] | None = optional("Exposure time, for motion blur.")
+    jpeg: Annotated[Quantity, Measure("", 5, 100, whole=True)] | None = optional("JPEG quality.")
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        self.at_most_one("tilt", "down")
+        if (self.width is None) != (self.height is None):
+            raise ValueError("give both width and height")
+        return self
+
+    def run(self, draft: Draft, dice: Dice) -> None:
+        if self.looking or self.tilt or self.down:  # three ways to say one thing: the last call's wins
+            for name in ("looking", "tilt", "down"):
+                draft.settings.get(self.function, {}).pop(name, None)
+        super().run(draft, dice)
+
+
+class SetDataset(Setting):
+    """Set how much to render. The command line overrides it."""
+
+    function: Literal["set_dataset"] = "set_dataset"
+    scenes: Annotated[Quantity, Measure("", 1, 100_000, whole=True)] | None = optional("Seeded layouts.")
+    frames: Annotated[Quantity, Measure("", 1, 100_000, whole=True)] | None = optional("Images of each scene.")
+    images: Annotated[Quantity, Measure("", 1, 10_000_000, whole=True)] | None = optional("Images in all.")

@@ -1,0 +1,61 @@
+"""A scene's objects, as the columns of one structured array."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from reefsynth_library.kinds import KIND_NAMES, KindName
+
+Floats = NDArray[np.floating]
+Objects = NDArray[np.void]
+
+MAX_OBJECTS = 5_000_000  # ids travel through Blender as float32, which is exact to 16 million
+
+OBJECT = np.dtype(
+    [
+        ("id", "i4"),  # from 1, in order of placement; a deletion renumbers nothing
+        ("call", "i2"),  # the call that placed it
+        ("kind", "u1"),  # index into KIND_NAMES
+        ("state", "u1"),  # index into STATES
+        ("position", "f8", 3),  # of the centre; z is height above the seabed until the scene has settled
+        ("attitude", "f4", 3),  # yaw, pitch, roll
+        ("size", "f4"),  # longest side
+        ("seed", "u4"),  # chooses the form and the colours
+        ("burial", "f4"),  # share of its height that lies below the seabed
+        ("cemented", "?"),  # stands on its hinge in a clump
+        ("posed", "?"),  # the user gave its tilt or height, so it does not tumble
+        ("form", "i2"),  # this column and those below are filled in by settling
+        ("scale", "f4", 3),
+        ("radius", "f4"),  # of a sphere about `position` that holds it
+        ("half_extent", "f4", 3),  # of its box in its own frame
+    ]
+)
+
+
+def of_kind(objects: Objects, *kinds: KindName) -> NDArray[np.bool_]:
+    return np.isin(objects["kind"], [KIND_NAMES.index(kind) for kind in kinds])
+
+
+def rotation_matrices(attitude_deg: ArrayLike) -> Floats:
+    """World-from-body rotations (..., 3, 3) for yaw, pitch (nose up) and roll (starboard down)."""
+    angles = np.moveaxis(np.radians(np.asarray(attitude_deg, float)), -1, 0)
+    (cy, cp, cr), (sy, sp, sr) = np.cos(angles), np.sin(angles)
+    rows = [
+        [cy * cp, -cy * sp * sr - sy * cr, -cy * sp * cr + sy * sr],
+        [sy * cp, -sy * sp * sr + cy * cr, -sy * sp * cr - cy * sr],
+        [sp, cp * sr, cp * cr],
+    ]
+    return np.moveaxis(np.array(rows), (0, 1), (-2, -1))
+
+
+def attitudes(rotation: Floats) -> Floats:
+    """The inverse of `rotation_matrices`."""
+    yaw = np.arctan2(rotation[..., 1, 0], rotation[..., 0, 0])
+    pitch = np.arcsin(np.clip(rotation[..., 2, 0], -1, 1))
+    roll = np.arctan2(rotation[..., 2, 1], rotation[..., 2, 2])
+    return np.degrees(np.stack([yaw, pitch, roll], axis=-1))
+
+
+def half_heights(objects: Objects) -> Floats:
+    """How far each settled object reaches above its centre, at most."""
+    upward = np.abs(rotation_matrices(objects["attitude"])[:, 2])
+    return np.minimum((upward * objects["half_extent"]).sum(axis=1), objects["radius"])

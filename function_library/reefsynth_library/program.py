@@ -1,0 +1,24 @@
+"""Running a program: a list of calls, dispatched through the fixed table."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from reefsynth_library.dice import Dice
+from reefsynth_library.draft import Draft
+from reefsynth_library.errors import SceneError
+from reefsynth_library.functions.base import Call
+
+MAX_CALLS = 2000
+
+
+def run(program: Sequence[Call], dice: Dice) -> Draft:
+    draft, seen = Draft(), Counter[str]()
+    for draft.calls, call in enumerate(program, 1):
+        # A call is known by what it does, not by its place in the list, so inserting another reseeds nothing.
+        identity = "_".join(filter(None, [call.function, getattr(call, "kind", None)]))
+        seen[identity] += 1
+        try:
+            call.run(draft, dice.under(identity if seen[identity] == 1 else f"{identity}_{seen[identity]}"))
+        except SceneError as error:
+            raise SceneError(f"call {draft.calls} ({call.function}): {error}") from None
+    return draft

@@ -1,0 +1,134 @@
+"""A finished scene: objects, seabed, light, camera and the dive through it."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reefsynth_library import conditions, routes
+from reefsynth_library.conditions import Light, Sensor, Water
+from reefsynth_library.dice import Dice
+from reefsynth_library.draft import Draft, Leg
+from reefsynth_library.errors import SceneError
+from reefsynth_library.functions.base import Call
+from reefsynth_library.functions.settings import SetCamera, SetSeabed, SetWater
+from reefsynth_library.objects import Objects, half_heights
+from reefsynth_library.program import run
+from reefsynth_library.quantity import Quantity, value
+from reefsynth_library.seabed import Seabed
+from reefsynth_library.trajectory import HALF_HEIGHT_M, Trajectory, fly
+
+Settle = Callable[[Objects, Seabed], Objects]
+TILTS_DEG = {"down": -90.0, "oblique": -45.0, "ahead": 0.0}
+
+
+@dataclass(frozen=True)
+class Scene:
+    seed: int
+    objects: Objects
+    seabed: Seabed
+    light: Light
+    trajectory: Trajectory
+    tilt_deg: float
+    fov_deg: float
+    far_m: float  # nothing beyond it is drawn or labelled
+    said_camera: SetCamera
+    said_water: SetWater
+    visibility: Quantity
+    ceiling_m: float
+    drawn: dict[str, float]
+    notes: tuple[str, ...]
+
+    def variant(self, index: int) -> tuple[Water, Sensor, dict[str, float]]:
+        """One water variant and all its draws. What the description fixed is the same in each."""
+        dice = Dice(self.seed, f"variant{index}", {})
+        water = conditions.draw_water(self.said_water, self.visibility, self.ceiling_m, dice.under("set_water"))
+        sensor = conditions.draw_sensor(self.said_camera, dice.under("set_camera"))
+        return water, sensor, self.drawn | {name.partition(".")[2]: outcome for name, outcome in dice.drawn.items()}
+
+
+def compose(program: Sequence[Call], seed: int, settle: Settle) -> Scene:
+    """Run a program and fill in what it left unsaid. `settle` knows the objects' shapes and rests them."""
+    dice = Dice(seed)
+    draft = run(program, dice)
+    seabed = conditions.draw_seabed(SetSeabed.said(draft), dice.under("set_seabed"))
+    draft.objects = objects = settle(draft.objects, seabed)
+    sky, lamps = draft.settings.get("set_light", {}).get("sky"), draft.settings.get("set_lamps", {}).get("on")
+    light = conditions.draw_light(sky, lamps, dice.under("set_light"))
+    if light.sky == "night" and not light.lamps:
+        raise SceneError("at night with the lamps off every image is black; turn the lamps on")
+
+    water, camera, lens = SetWater.said(draft), SetCamera.said(draft), dice.under("set_camera")
+    visibility = conditions.stated_visibility(water)
+    altitude = _usual_altitude(objects, visibility, dice)
+    tilt = _stated_tilt(camera, lens)
+    usual_tilt = dice.draw("tilt", Quantity(-80, -45)) if tilt is None else tilt
+    lead_m = min(draft.holds.get("altitude", altitude) / math.tan(math.radians(max(-usual_tilt, 20))), 3)
+    legs = _legs(draft, lead_m, dice)
+    trajectory = fly(legs, {"altitude": altitude, "speed": 0.3}, seabed, objects)
+    range_m, aim_deg = _view(legs, trajectory, objects)
+    if trajectory.lifted_m > 0.05:
+        draft.notes.append(f"the vehicle rises by up to {trajectory.lifted_m:.2f} m to clear the bottom and objects")
+
+    surface_m = trajectory.position[:, 2].max() + HALF_HEIGHT_M
+    if water.depth and water.depth.low < surface_m:
+        raise SceneError(f"the vehicle reaches {surface_m:.1f} m, above water {water.depth.low:g} m deep; fly lower")
+    visibility = visibility or Quantity(min(max(3, 3.5 * range_m), 40), min(max(8, 6 * range_m), 60))
+    if range_m > visibility.high:
+        draft.notes.append(f"the camera is {range_m:.1f} m from its subject, farther than it can see in this water")
+    return Scene(
+        seed=seed,
+        objects=objects,
+        seabed=seabed,
+        light=light,
+        trajectory=trajectory,
+        tilt_deg=aim_deg if tilt is None and aim_deg is not None else usual_tilt,
+        fov_deg=lens.draw("fov", camera.fov or Quantity.of(80)),
+        far_m=float(np.clip(max(2 * visibility.high, 3 * range_m), 16, 60)),
+        said_camera=camera,
+        said_water=water,
+        visibility=visibility,
+        ceiling_m=float((objects["position"][:, 2] + half_heights(objects)).max(initial=surface_m)),
+        drawn=dice.drawn,
+        notes=tuple(draft.notes),
+    )
+
+
+def _stated_tilt(camera: SetCamera, dice: Dice) -> float | None:
+    if camera.tilt:
+        return dice.draw("tilt", camera.tilt)
+    if camera.down:
+        return -dice.draw("down", camera.down)
+    return TILTS_DEG[camera.looking] if camera.looking else None
+
+
+def _usual_altitude(objects: Objects, visibility: Quantity | None, dice: Dice) -> float:
+    """Near enough for the subject to be large in the frame and clear through the water."""
+    seen = star if len(star := routes.landmark(objects)) else routes.subjects(objects)
+    size = float(np.median(seen["size"])) if len(seen) else 0.3
+    best = min(0.3 + 2 * size, 1.2 + 0.15 * size, max(value(visibility, 100) / 5, 0.25))
+    return dice.draw("altitude", Quantity(0.8 * best, 1.2 * best))
+
+
+def _legs(draft: Draft, lead_m: float, dice: Dice) -> list[Leg]:
+    # "From A to B, at 2 m": a hold that comes after the last leg, or on the first move, reaches back.
+    first_move = next((leg.holds for leg in draft.legs[1:2]), {})
+    late = {name: draft.holds[name] for name in draft.trailing}
+    legs = [replace(leg, holds=late | first_move | leg.holds) for leg in draft.legs]
+    parked = len(legs) == 1 and len(legs[0].xy) == 1
+    if not legs or (parked and "yaw" not in draft.holds):
+        legs.append(routes.default_leg(draft, lead_m, dice.rng("route")))
+    return legs
+
+
+def _view(legs: list[Leg], trajectory: Trajectory, objects: Objects) -> tuple[float, float | None]:
+    """How far away the subject is, and the tilt that aims at it if the route circles one."""
+    altitude = float(np.median(trajectory.altitude))
+    if (centre := legs[-1].facing) is None:
+        return 1.3 * altitude, None
+    across = math.dist(legs[-1].xy[-1], centre)
+    central = objects[np.hypot(*(objects["position"][:, :2] - centre).T) < 0.5]
+    aim = central["position"][central["size"].argmax(), 2] if len(central) else 0
+    drop = trajectory.position[-1, 2] - aim if len(central) else altitude
+    return math.hypot(across, drop), -math.degrees(math.atan2(drop, across))

@@ -10,21 +10,22 @@ KindName = Literal["oyster", "rock", "grass", "coral", "shipwreck", "bluerov", "
 class Kind:
     size_m: tuple[float, float]  # the usual range of the longest side
     density_per_m2: float  # sets the area where a description gives only a count
+    called: tuple[str, ...]
+    hinted_by: tuple[str, ...] = ()  # words that may mean it and may not
     loose: bool = False  # falls onto whatever lies there already, where others stand in the seabed
-    also_called: tuple[str, ...] = ()
 
 
 # The order fixes the COCO category ids: append only.
 KINDS: dict[KindName, Kind] = {
-    "oyster": Kind((0.05, 0.16), 60, loose=True, also_called=("shell", "reef", "spat", "bed", "shellfish")),
-    "rock": Kind((0.15, 0.55), 0.8, also_called=("boulder",)),
-    "grass": Kind((0.2, 0.5), 8, also_called=("seagrass", "eelgrass", "weed", "seaweed", "vegetation", "plant")),
-    "coral": Kind((0.3, 0.8), 0.5),
-    "shipwreck": Kind((8.0, 8.0), 0.002, also_called=("wreck", "ship", "boat", "hull", "vessel")),
-    "bluerov": Kind((0.575, 0.575), 0.1, also_called=("rov", "robot", "vehicle", "bot", "drone")),
-    "mussel": Kind((0.03, 0.063), 60, loose=True),
-    "clam": Kind((0.03, 0.1), 20, loose=True),
-    "stone": Kind((0.04, 0.14), 15, loose=True, also_called=("pebble", "cobble")),
+    "oyster": Kind((0.05, 0.16), 60, ("oyster", "crassostrea", "spat"), ("shell", "reef", "bed", "shellfish"), True),
+    "rock": Kind((0.15, 0.55), 0.8, ("rock", "boulder")),
+    "grass": Kind((0.2, 0.5), 8, ("grass", "seagrass", "eelgrass"), ("weed", "seaweed", "vegetation", "plant")),
+    "coral": Kind((0.3, 0.8), 0.5, ("coral",)),
+    "shipwreck": Kind((8.0, 8.0), 0.002, ("shipwreck", "wreck"), ("ship", "boat", "hull", "vessel", "trawler")),
+    "bluerov": Kind((0.575, 0.575), 0.1, (), ("bluerov", "bluerov2", "rov", "robot", "vehicle", "bot", "drone")),
+    "mussel": Kind((0.03, 0.063), 60, ("mussel",), loose=True),
+    "clam": Kind((0.03, 0.1), 20, ("clam",), loose=True),
+    "stone": Kind((0.04, 0.14), 15, ("stone",), ("pebble", "cobble"), True),
 }
 KIND_NAMES = tuple(KINDS)
 

@@ -17,7 +17,7 @@ from reefsynth_library.objects import Objects, half_heights
 from reefsynth_library.program import run
 from reefsynth_library.quantity import Quantity, value
 from reefsynth_library.seabed import Seabed
-from reefsynth_library.trajectory import HALF_HEIGHT_M, Trajectory, fly
+from reefsynth_library.trajectory import CAMERA_AHEAD_M, HALF_HEIGHT_M, Trajectory, fly
 
 Settle = Callable[[Objects, Seabed], Objects]
 TILTS_DEG = {"down": -90.0, "oblique": -45.0, "ahead": 0.0}
@@ -55,17 +55,19 @@ def compose(program: Sequence[Call], seed: int, settle: Settle) -> Scene:
     seabed = conditions.draw_seabed(SetSeabed.said(draft), dice.under("set_seabed"))
     draft.objects = objects = settle(draft.objects, seabed)
     sky, lamps = draft.settings.get("set_light", {}).get("sky"), draft.settings.get("set_lamps", {}).get("on")
+    water, camera, lens = SetWater.said(draft), SetCamera.said(draft), dice.under("set_camera")
+    visibility = conditions.stated_visibility(water)
+    if lamps is None and value(water.depth, 0) > 5 * value(visibility, 5):
+        lamps = True  # little daylight gets this deep
     light = conditions.draw_light(sky, lamps, dice.under("set_light"))
     if light.sky == "night" and not light.lamps:
         raise SceneError("at night with the lamps off every image is black; turn the lamps on")
 
-    water, camera, lens = SetWater.said(draft), SetCamera.said(draft), dice.under("set_camera")
-    visibility = conditions.stated_visibility(water)
     altitude = _usual_altitude(objects, visibility, dice)
     tilt = _stated_tilt(camera, lens)
     usual_tilt = dice.draw("tilt", Quantity(-80, -45)) if tilt is None else tilt
     lead_m = min(draft.holds.get("altitude", altitude) / math.tan(math.radians(max(-usual_tilt, 20))), 3)
-    legs = _legs(draft, lead_m, dice)
+    legs = _legs(draft, lead_m + CAMERA_AHEAD_M, dice)
     trajectory = fly(legs, {"altitude": altitude, "speed": 0.3}, seabed, objects)
     range_m, aim_deg = _view(legs, trajectory, objects)
     if trajectory.lifted_m > 0.05:
@@ -127,7 +129,7 @@ def _view(legs: list[Leg], trajectory: Trajectory, objects: Objects) -> tuple[fl
     altitude = float(np.median(trajectory.altitude))
     if (centre := legs[-1].facing) is None:
         return 1.3 * altitude, None
-    across = math.dist(legs[-1].xy[-1], centre)
+    across = max(math.dist(legs[-1].xy[-1], centre) - CAMERA_AHEAD_M, 0)
     central = objects[np.hypot(*(objects["position"][:, :2] - centre).T) < 0.5]
     aim = central["position"][central["size"].argmax(), 2] if len(central) else 0
     drop = trajectory.position[-1, 2] - aim if len(central) else altitude

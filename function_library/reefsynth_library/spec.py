@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
+from reefsynth_library.dice import stable_seed
 from reefsynth_library.errors import ReefsynthError
 from reefsynth_library.functions import FUNCTIONS, AnyCall
 from reefsynth_library.functions.base import Arguments
@@ -20,6 +21,9 @@ class Spec(BaseModel, frozen=True, extra="forbid"):
     model: str | None = None  # which one wrote the program
     seed: int = 0
     program: list[AnyCall] = Field(max_length=MAX_CALLS)
+
+    def layout_seed(self, build_seed: int, number: int) -> int:
+        return stable_seed(self.seed, build_seed, number)
 
     def dumps(self) -> str:
         """JSON with a call a line, for people to edit."""
@@ -60,13 +64,13 @@ def explain(error: ValidationError) -> str:
     if fault["type"] == "union_tag_invalid" and not names:
         cause = f"there is no function {fault['ctx']['tag']!r}; use one of {', '.join(FUNCTIONS)}"
     elif fault["type"] == "extra_forbidden":
-        owner = FUNCTIONS.get(names[0], Spec) if len(names) <= 2 else None
+        owner = FUNCTIONS.get(names[0]) if len(names) == 2 else None
         cause = "no such field" + (f"; use one of {', '.join(owner.model_fields)}" if owner else "")
     elif names == ["format_version"]:
         cause = f"{fault['input']!r} is not a version that this release reads; upgrade reefsynth"
     elif fault["type"] == "model_type" and not names:
         cause = 'a spec is a JSON object like {"program": [...]}'
-    return f"{' '.join(names) or fault['loc'] and fault['loc'][0] or 'spec'}: {cause}"
+    return f"{' '.join(names)}: {cause}" if names else f"program: {cause}" if fault["loc"] else cause
 
 
 def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from reefsynth_library.seabed import Seabed
 
 STEP_M = 0.04
 HALF_HEIGHT_M, HALF_LENGTH_M = 0.135, 0.29  # the BlueROV2 Heavy, about its centre
+CAMERA_AHEAD_M = 0.2  # of the centre, and level with it
 ACCELERATION_M_S2, TURN_RATE_DEG_S = 0.3, 45.0
 MAX_DETOUR_M = 1.0  # how far a stated altitude may give way to an obstacle
 HOLDS = ("altitude", "speed", "yaw", "pitch", "roll")

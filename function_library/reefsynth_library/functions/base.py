@@ -1,8 +1,8 @@
 """What every library function shares, and the types of their arguments."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from reefsynth_library.dice import Dice
 from reefsynth_library.draft import Draft
@@ -29,6 +29,7 @@ def optional(description: str) -> Any:
 
 class Arguments(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+    alternatives: ClassVar[tuple[tuple[str, ...], ...]] = ()  # at most one argument of each group may be given
 
     @classmethod
     def measure(cls, name: str) -> Measure | None:
@@ -46,9 +47,17 @@ class Arguments(BaseModel):
                 drawn[name] = Quantity.of(dice.draw(name, argument, whole=measure.whole))
         return self.model_copy(update=drawn)
 
-    def at_most_one(self, *names: str) -> None:
-        if len(given := [name for name in names if getattr(self, name) is not None]) > 1:
-            raise ValueError(f"{' and '.join(given)} contradict each other; give one")
+    @classmethod
+    def clash(cls, given: set[str]) -> list[str]:
+        """Arguments among these that say the same thing twice."""
+        groups = [group for base in cls.__mro__ for group in vars(base).get("alternatives", ())]
+        return next((both for group in groups if len(both := [name for name in group if name in given]) > 1), [])
+
+    @model_validator(mode="after")
+    def _no_clash(self) -> Self:
+        if both := self.clash({name for name, argument in self if argument is not None}):
+            raise ValueError(f"{' and '.join(both)} contradict each other; give one")
+        return self
 
 
 class Call(Arguments):

@@ -45,11 +45,7 @@ class Travel(Move):
     direction: Direction | Literal["up", "down"] | None = optional("Which way; straight on by default.")
     heading: Angle | None = optional("Compass heading, clockwise from north.")
 
-    @model_validator(mode="after")
-    def _one_goal(self) -> Self:
-        self.at_most_one("to", "distance")
-        self.at_most_one("to", "direction", "heading")
-        return self
+    alternatives = (("to", "distance"), ("to", "direction", "heading"),)
 
     def apply(self, draft: Draft, dice: Dice) -> None:
         here = draft.bot_xy
@@ -130,9 +126,10 @@ class SetYaw(Call):
     heading: Angle | None = optional("Compass heading, clockwise from north.")
     facing: Direction | None = optional("The way that it points.")
 
+    alternatives = (("angle", "heading", "facing"),)
+
     @model_validator(mode="after")
     def _one_bearing(self) -> Self:
-        self.at_most_one("angle", "heading", "facing")
         if not (self.angle or self.heading or self.facing):
             raise ValueError("give an angle, a heading or a facing")
         return self
@@ -148,10 +145,7 @@ class SetPitch(Call):
     angle: Tilt | None = optional("Positive is nose up.")
     down: Annotated[Quantity, Measure("deg", 0, 90)] | None = optional("The same, counted nose down.")
 
-    @model_validator(mode="after")
-    def _one_angle(self) -> Self:
-        self.at_most_one("angle", "down")
-        return self
+    alternatives = (("angle", "down"),)
 
     def apply(self, draft: Draft, dice: Dice) -> None:
         draft.hold("pitch", value(self.angle, -value(self.down, 0)))
@@ -171,8 +165,13 @@ class Cruise(Move):
     """Hold the altitude or the speed of the vehicle and its camera, on whatever route it flies."""
 
     function: Literal["cruise"] = "cruise"
+    keeping: Literal["low", "high"] | None = optional("Where no altitude is given.")
+
+    alternatives = (("altitude", "keeping"),)
 
     def apply(self, draft: Draft, dice: Dice) -> None:
+        if self.keeping:
+            draft.hold("altitude", 0.35 if self.keeping == "low" else 2.0)
         for name, setting in (("altitude", self.altitude), ("speed", self.speed)):
             if setting:
                 draft.hold(name, float(setting))

@@ -116,10 +116,7 @@ class Circle(Arguments):
     radius: Length | None = optional("Radius of a circle.")
     diameter: Length | None = optional("Diameter of a circle.")
 
-    @model_validator(mode="after")
-    def _one_size(self) -> Self:
-        self.at_most_one("radius", "diameter")
-        return self
+    alternatives = (("radius", "diameter"),)
 
     def radius_m(self, default: float) -> float:
         return value(self.radius, value(self.diameter, 2 * default) / 2)
@@ -135,12 +132,10 @@ class Area(Circle):
     y_min: Coordinate | None = optional("South edge.")
     y_max: Coordinate | None = optional("North edge.")
 
-    @model_validator(mode="after")
-    def _one_shape(self) -> Self:
-        for extent, edges in (("width", ("x_min", "x_max")), ("length", ("y_min", "y_max"))):
-            for edge in edges:
-                self.at_most_one("radius", "diameter", "side", "area", extent, edge)
-        return self
+    alternatives = tuple(
+        ("radius", "diameter", "side", "area", *pair)
+        for pair in (("width", "x_min"), ("width", "x_max"), ("length", "y_min"), ("length", "y_max"))
+    )
 
     @property
     def sized(self) -> bool:

@@ -30,10 +30,7 @@ class Single(Call):
     roll: Angle | None = optional("Positive is starboard down.")
     name: str | None = optional("What get_position can call it.")
 
-    @model_validator(mode="after")
-    def _one_bearing(self) -> Self:
-        self.at_most_one("yaw", "heading", "facing")
-        return self
+    alternatives = (("yaw", "heading", "facing"),)
 
     def put(self, kind: KindName, size: Quantity | None, draft: Draft, dice: Dice) -> None:
         draft.make_room(1)
@@ -72,10 +69,10 @@ class Spread(Call, Area):
     amount: Literal["few", "some", "many"] | None = optional("How many, where no number is given.")
     size: Size | None = optional("Longest side of each; a range is spread over the objects.")
 
+    alternatives = (("count", "amount"), ("density", "amount"),)
+
     @model_validator(mode="after")
     def _one_amount(self) -> Self:
-        self.at_most_one("count", "amount")
-        self.at_most_one("density", "amount")
         if self.count and self.density and self.sized:
             raise ValueError("count, density and an area contradict each other; give two of them")
         return self
@@ -174,13 +171,13 @@ class Grid(Pattern):
     """Place objects in rows and columns."""
 
     function: Literal["grid"] = "grid"
-    columns: Count = Field(description="How many along x.")
-    rows: Count = Field(description="How many along y.")
+    columns: Count | None = optional("How many along x.")
+    rows: Count | None = optional("How many along y.")
     spacing: Length | None = optional("Between neighbours.")
     centre: Place | None = optional("Its centre.")
 
     def points(self, draft: Draft) -> Floats:
-        shape = np.array([int(self.columns), int(self.rows)])
+        shape = np.array([int(value(self.columns, 5)), int(value(self.rows, 5))])
         draft.make_room(int(shape.prod()))
         steps = np.indices(tuple(shape)).reshape(2, -1).T - (shape - 1) / 2
         centre = self.centre.xy(draft) if self.centre else draft.focus

@@ -82,9 +82,10 @@ class SetCamera(Setting):
     shutter: Annotated[Quantity, Measure("s", 0, 0.2)] | None = optional("Exposure time, for motion blur.")
     jpeg: Annotated[Quantity, Measure("", 5, 100, whole=True)] | None = optional("JPEG quality.")
 
+    alternatives = (("tilt", "down"),)
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        self.at_most_one("tilt", "down")
         if (self.width is None) != (self.height is None):
             raise ValueError("give both width and height")
         return self

@@ -1,0 +1,1 @@
+"""Procedural meshes and their colours, as arrays."""

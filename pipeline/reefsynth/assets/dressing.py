@@ -1,0 +1,59 @@
+"""What is drawn for a scene: its objects, and the unlabelled chips, pebbles, mounds and growth that dress them."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from reefsynth.assets.catalogue import FAMILIES, FIRST, chance
+from reefsynth_library.objects import OBJECT, Floats, Objects, half_heights, of_kind
+from reefsynth_library.dice import stable_seed
+from reefsynth_library.seabed import Seabed
+
+# Pieces of seabed are real geometry only this near the camera. Farther off, the seabed's texture stands in.
+NEAR_M = 2
+
+
+def growth(objects: Objects, seabed: Seabed) -> Objects:
+    """Tufts of alga and sponge on shells and rocks."""
+    hosts = objects[of_kind(objects, "oyster", "rock", "stone")]
+    tufted = hosts[chance(hosts, 10) < 0.16 * seabed.fouling**2]
+    tufts = tufted.copy()
+    tufts["position"][:, 2] += half_heights(tufted) * np.where(tufted["cemented"], -0.3, 0.45)
+    tufts["position"][:, :2] += (np.c_[chance(tufted, 11), chance(tufted, 12)] - 0.5) * 0.7 * tufted["size"][:, None]
+    sponge = chance(tufted, 13) < 0.12
+    # One alga dominates a site.
+    alga = FIRST["alga"] + (seabed.seed + (chance(tufted, 14) < 0.2)) % FAMILIES["alga"][0]
+    size = np.where(sponge, 0.6, 1) * (0.035 + 0.09 * chance(tufted, 15) ** 2)
+    return _pieces(tufts, np.where(sponge, FIRST["sponge"] + tufted["seed"] % 2, alga), size)
+
+
+def litter(bed: Seabed, camera: Floats) -> Objects:
+    """The pieces of seabed near the camera."""
+    x, y = np.floor(camera[:2]).astype(int).tolist()
+    steps = range(-NEAR_M, NEAR_M + 1)
+    return np.concatenate([_square_metre(bed, x + east, y + north) for east in steps for north in steps])
+
+
+@lru_cache(maxsize=256)
+def _square_metre(bed: Seabed, x: int, y: int) -> Objects:
+    # By family: pieces a square metre, their usual size, and how far their centre stands up, in sizes.
+    recipe = {
+        "chip": (260 * bed.shell_hash**2, 0.013, 0.06),
+        "pebble": (420 if bed.material == "gravel" else 3, 0.017, 0.1),
+        "clod": (30 if bed.material == "mud" else 6, 0.13, 0.035),
+    }
+    found, rng = [], np.random.default_rng(stable_seed(bed.seed, x, y))
+    for family, (density, usual_m, proud) in recipe.items():
+        pieces = np.zeros(rng.poisson(density), OBJECT)
+        xy, size = rng.random((len(pieces), 2)) + np.array([x, y]), usual_m * rng.lognormal(0, 0.35, len(pieces))
+        pieces["position"] = np.c_[xy, bed.height(xy) + proud * size]
+        pieces["seed"] = rng.integers(2**32, size=len(pieces))
+        found.append(_pieces(pieces, FIRST[family] + pieces["seed"] % FAMILIES[family][0], size))
+    return np.concatenate(found)
+
+
+def _pieces(pieces: Objects, form: np.ndarray, size: Floats) -> Objects:
+    pieces["id"], pieces["form"], pieces["size"], pieces["radius"] = 0, form, size, size
+    pieces["scale"] = size[:, None]
+    pieces["attitude"] = np.outer(chance(pieces, 16), (360, 0, 0))
+    return pieces

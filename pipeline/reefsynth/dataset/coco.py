@@ -1,0 +1,74 @@
+"""COCO files, written a shard at a time, and the thresholds that a label must pass to get into them."""
+
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from pydantic_core import to_json
+
+from reefsynth_library.kinds import KIND_NAMES
+
+CATEGORY_IDS = {kind: number for number, kind in enumerate(KIND_NAMES, 1)}
+LARGE_SHARE = 0.05  # of the frame: a part this large is no sliver, however much more of the object there is
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """What a person could confirm in the image."""
+
+    min_visible: float = 0.2
+    min_contrast: float = 0.04
+    min_area: int = 24
+
+    def failures(self, labels: pa.Table, frame_pixels: int) -> dict[str, NDArray[np.bool_]]:
+        """The labels that are left out, each under its first reason."""
+        area = labels["area"].to_numpy()
+        faint = labels["contrast"].to_numpy() < self.min_contrast
+        hidden = (labels["visible_fraction"].to_numpy() < self.min_visible) & (area < LARGE_SHARE * frame_pixels)
+        return {"faint": faint, "hidden": hidden & ~faint, "tiny": (area < self.min_area) & ~hidden & ~faint}
+
+
+class CocoWriter:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._parts = {name: tempfile.TemporaryFile(dir=path.parent) for name in ("images", "annotations")}  # noqa: SIM115
+
+    def add(self, frames: pa.Table, labels: pa.Table) -> None:
+        images = frames.select(["image_id", "image", "width", "height"])
+        self._append("images", images.rename_columns(["id", "file_name", "width", "height"]).to_pylist())
+        annotations = [
+            {
+                "id": label["annotation_id"],
+                "image_id": label["image_id"],
+                "category_id": CATEGORY_IDS[label["category"]],
+                "bbox": [label[part] for part in "xywh"],
+                "area": label["area"],
+                "iscrowd": 0,
+                "segmentation": label["segmentation"],
+            }
+            for label in labels.to_pylist()
+        ]
+        self._append("annotations", annotations)
+
+    def _append(self, name: str, items: list[dict[str, Any]]) -> None:
+        if items:
+            part = self._parts[name]
+            part.write(b"," * bool(part.tell()) + to_json(items)[1:-1])
+
+    def close(self, info: dict[str, Any]) -> None:
+        # Every kind is listed in every dataset, so that a class has one id wherever it came from.
+        categories = [{"id": number, "name": kind, "supercategory": kind} for kind, number in CATEGORY_IDS.items()]
+        with self.path.open("wb") as file:
+            file.write(to_json({"info": info, "licenses": [], "categories": categories})[:-1])
+            for name, part in self._parts.items():
+                file.write(f',"{name}":['.encode())
+                part.seek(0)
+                shutil.copyfileobj(part, file)
+                part.close()
+                file.write(b"]")
+            file.write(b"}")

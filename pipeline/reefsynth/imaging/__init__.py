@@ -1,0 +1,1 @@
+"""Water, lamps, lens and sensor, on arrays."""

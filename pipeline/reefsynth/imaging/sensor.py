@@ -1,0 +1,65 @@
+"""From radiance at the lens to a JPEG: motion, lens, exposure, white balance, noise and compression."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from reefsynth.imaging.camera import Pose
+from reefsynth.imaging.surfaces import Surfaces, blurred, coloured, luminance
+from reefsynth_library.conditions import Sensor
+from reefsynth_library.objects import Floats
+
+MID_GREY = 0.17
+DARKEST = 2e-5  # the radiance below which automatic exposure runs out of gain: about a lux on the seabed
+WHITE = 4.0
+# A camera's tone curve, from linear values up to WHITE: a soft shoulder, then sRGB.
+_LINEAR = np.linspace(0, WHITE, 16384)
+_TONED = np.where(_LINEAR < 0.5, _LINEAR, 1 - 0.5 * np.exp(1 - 2 * _LINEAR))
+_TONES = np.rint(255 * np.where(_TONED < 0.0031308, 12.92 * _TONED, 1.055 * _TONED ** (1 / 2.4) - 0.055)).astype("u1")
+
+
+def smeared(radiance: Floats, surfaces: Surfaces, later: Pose) -> Floats:
+    """Motion blur, centred on the frame's own pose so that labels stay put. `later` is one exposure on."""
+    camera, pose = surfaces.camera, surfaces.pose
+    points = camera.rays[::8, ::8] * np.where(surfaces.depth > 0, surfaces.depth, surfaces.far_m)[::8, ::8, None]
+    moved = later.into(points @ pose.rotation.T + pose.position)
+    flow = (moved[..., :2] / np.maximum(moved[..., 2:], 0.01) - camera.rays[::8, ::8, :2]) * (camera.fx, camera.fy)
+    taps = min(int(np.percentile(np.linalg.norm(flow, axis=2), 90) / 1.5 + 1), 12)
+    if taps < 2:
+        return radiance
+    flow = cv2.resize(flow.astype(np.float32), (camera.width, camera.height))
+    here = np.dstack(np.meshgrid(*(np.arange(side, dtype=np.float32) for side in (camera.width, camera.height))))
+    shares = (np.arange(taps, dtype=np.float32) + 0.5) / taps - 0.5
+    copies = (cv2.remap(radiance, here + share * flow, None, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT) for share in shares)  # type: ignore
+    return sum(copies) / np.float32(taps)
+
+
+def expose(radiance: Floats, sensor: Sensor, rng: np.random.Generator) -> tuple[NDArray[np.uint8], float]:
+    """The sRGB image, and the radiance that its noise is worth."""
+    height, width = radiance.shape[:2]
+    off_axis = np.add.outer(*(np.linspace(-side, side, side, dtype=np.float32) ** 2 for side in (height, width)))
+    falloff = 1 - 0.8 * sensor.vignette * off_axis / (height**2 + width**2)
+    image = blurred(radiance, sensor.blur)
+
+    metered = image[::4, ::4].reshape(-1, 3)
+    mean = np.maximum(metered.mean(axis=0), 1e-12)
+    level = float(mean @ (0.2126, 0.7152, 0.0722))
+    # No camera lifts a channel that the water has emptied by more than a few stops.
+    balance = np.minimum((level / mean) ** sensor.white_balance, 8)
+    balance *= level / (mean * balance @ (0.2126, 0.7152, 0.0722))
+    highlights = float(np.percentile(luminance(metered[None]), 97))
+    gain = MID_GREY * 2**sensor.exposure / max(level, highlights / 4.5, DARKEST)
+    image = image * coloured(falloff, gain * balance)
+
+    # Shot noise and read noise, both larger in dim light. Demosaicing shares most of it between the channels.
+    spread = 0.05 * sensor.noise * (1 + (30 * DARKEST * gain / MID_GREY) ** 0.5)
+    grain = rng.standard_normal((height, width, 1), np.float32)
+    tint = cv2.resize(rng.standard_normal((height // 2, width // 2, 3), np.float32), (width, height))
+    image += (0.9 * grain + 0.6 * tint) * np.float32(spread) * cv2.sqrt(np.maximum(image, 0) + np.float32(0.005))
+    steps = np.clip(image * np.float32((len(_TONES) - 1) / WHITE) + np.float32(0.5), 0, len(_TONES) - 1)
+    return _TONES.take(steps.astype(np.uint16)), (spread * MID_GREY**0.5 + 0.002) / gain
+
+
+def jpeg(image: NDArray[np.uint8], sensor: Sensor) -> bytes:
+    bgr = cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, int(sensor.jpeg)])[1].tobytes()

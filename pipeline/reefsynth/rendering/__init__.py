@@ -1,0 +1,1 @@
+"""Shards, and the Blender child process that renders them."""

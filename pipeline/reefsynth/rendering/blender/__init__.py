@@ -1,0 +1,1 @@
+"""The child process. Nothing else imports bpy."""

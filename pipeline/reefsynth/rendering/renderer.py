@@ -1,0 +1,146 @@
+"""A render session: load a scene once, then render any pose and camera on request."""
+
+import importlib.util
+import pickle
+import signal
+import sys
+import tempfile
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+import cv2
+import numpy as np
+import OpenEXR
+
+from reefsynth import children
+from reefsynth.assets import dressing
+from reefsynth.imaging.camera import Camera, Pose
+from reefsynth.imaging.optics import Optics
+from reefsynth.imaging.surfaces import Surfaces, blurred
+from reefsynth.rendering.orders import GREY, Load, Shoot
+from reefsynth_library.errors import ReefsynthError
+from reefsynth_library.objects import Floats, Objects
+from reefsynth_library.scene import Scene
+
+REFERENCE_SAMPLES = 64
+SHADOW_REACH_M = 0.15  # objects this far outside the view, plus their own size, can still shade it
+PATIENCE_S, PATIENCE_S_PER_SAMPLE = 300, 1e-4
+LIBRARIES = "libx11-6 libxi6 libxxf86vm1 libxfixes3 libxrender1 libxkbcommon0 libsm6 libgl1"
+
+
+class RenderError(ReefsynthError):
+    """Blender crashed, hung or could not start."""
+
+
+def require_blender() -> None:
+    if not importlib.util.find_spec("bpy"):
+        version = f"{sys.version_info.major}.{sys.version_info.minor}"
+        raise RenderError(f"rendering needs bpy, which Python {version} lacks here; reinstall on Python 3.11 or 3.13")
+
+
+class Renderer:
+    def __init__(self, threads: int, log: Path) -> None:
+        require_blender()
+        self.log, self.frames = log, 0
+        self.scene: Scene | None = None
+        self._scratch = tempfile.TemporaryDirectory(prefix="reefsynth-", ignore_cleanup_errors=True)
+        log.parent.mkdir(parents=True, exist_ok=True)
+        with log.open("wb") as stream:
+            module = "reefsynth.rendering.blender.worker"
+            self.process = children.start(module, stream, str(threads), TMPDIR=self._scratch.name)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        children.stop(self.process)
+        self._scratch.cleanup()
+
+    def load(self, scene: Scene) -> None:
+        if scene is not self.scene:
+            self._drawn = np.concatenate([scene.objects, dressing.growth(scene.objects, scene.seabed)])
+            self._ask(Load(scene.seabed, scene.light, np.unique(self._drawn["form"])))
+            self.scene = scene
+
+    def shoot(self, camera: Camera, pose: Pose, seed: int, *, denoise: bool = True) -> Callable[[], Surfaces]:
+        """Render the passes. The result reads them, which can overlap with the next render."""
+        order = replace(self._order(camera, pose, seed), denoise=denoise)
+        self._ask(order)
+        return lambda: _surfaces(order, camera)
+
+    def trace(self, camera: Camera, pose: Pose, seed: int, optics: Optics, samples: int = REFERENCE_SAMPLES) -> Floats:
+        """Radiance through a true volume of water."""
+        order = replace(self._order(camera, pose, seed), optics=optics, samples=samples)
+        self._ask(order)
+        return camera.sample(np.maximum(_read(order.path)["Combined"], 0))
+
+    def save(self, path: Path, camera: Camera, pose: Pose, optics: Optics) -> None:
+        """Write the whole scene, in true water, for Blender to open."""
+        order = self._order(camera, pose, 0)
+        self._ask(replace(order, objects=self._drawn, path=path.resolve(), optics=optics, samples=REFERENCE_SAMPLES))
+
+    def _order(self, camera: Camera, pose: Pose, seed: int) -> Shoot:
+        assert self.scene, "load a scene first"
+        far_m = self.scene.far_m
+
+        def in_view(objects: Objects) -> Objects:
+            # Scene sync costs by the instance. What is kept depends on the pose alone, never on the shard.
+            return objects[camera.may_see(pose.into(objects["position"]), 2 * objects["radius"] + SHADOW_REACH_M, far_m)]
+
+        objects = np.concatenate([in_view(self._drawn), in_view(dressing.litter(self.scene.seabed, pose.position))])
+        self.frames += 1
+        path = Path(self._scratch.name) / f"{self.frames}.exr"
+        return Shoot(objects, replace(camera.canvas), pose, far_m, seed % 2**31, path, denoise=True)
+
+    def _ask(self, order: Load | Shoot) -> None:
+        assert self.process.stdin and self.process.stdout
+        work = order.camera.width * order.camera.height * order.samples if isinstance(order, Shoot) else 0
+        deadline = threading.Timer(PATIENCE_S + PATIENCE_S_PER_SAMPLE * work, self.process.kill)
+        deadline.daemon = True
+        deadline.start()
+        try:
+            with suppress(BrokenPipeError):
+                self.process.stdin.write(pickle.dumps(order))
+                self.process.stdin.flush()
+            if not self.process.stdout.readline():
+                raise RenderError(self._cause_of_death(hung=deadline.finished.wait(0.1)))
+        finally:
+            deadline.cancel()
+
+    def _cause_of_death(self, hung: bool) -> str:
+        status, words = self.process.wait(), children.last_words(self.log)
+        if "ImportError" in words:
+            return f"Blender cannot start ({words}); on Debian or Ubuntu: apt install {LIBRARIES}"
+        fate = f"was killed by {signal.Signals(-status).name}" if status < 0 else f"failed: {words}"
+        return f"Blender {'hung and was stopped' if hung else fate}; its log is {self.log}"
+
+
+def _read(path: Path) -> dict[str, Floats]:
+    """Each pass in a multilayer EXR, which is then removed."""
+    planes: dict[str, dict[str, Floats]] = {}
+    try:
+        with OpenEXR.File(str(path), separate_channels=True) as file:
+            for part in file.parts:
+                for name, channel in part.channels.items():
+                    planes.setdefault(name.split(".")[-2], {})[name[-1]] = channel.pixels
+    except RuntimeError as error:
+        raise RenderError(f"Blender left no readable frame ({error}); is the temporary folder full?") from None
+    path.unlink()
+    return {name: cv2.merge([own[c] for c in "RGB"]) if "R" in own else own.popitem()[1] for name, own in planes.items()}
+
+
+def _surfaces(order: Shoot, camera: Camera) -> Surfaces:
+    passes = {name: camera.sample(image) for name, image in _read(order.path).items()}
+    hit = passes["Depth"] < 2 * order.far_m
+    light = np.maximum(passes["Combined"], 0) * (hit / np.float32(GREY))[..., None].astype(np.float32)
+    if not order.denoise:  # a blur for the denoiser, and a little fill for the missing bounce
+        light = blurred(light, 1.6) + np.array([0.06, 0, 0], np.float32)
+    ids = np.rint(passes["label"]).astype(np.int32)
+    return Surfaces(camera, order.pose, order.far_m, ids, passes["Depth"] * hit, passes["albedo"], light)

@@ -1,0 +1,86 @@
+"""Shards: runs of frames, each in a folder that is keyed by its inputs and has its record written last."""
+
+import json
+import zlib
+from dataclasses import asdict, dataclass
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import reefsynth
+import reefsynth_library
+from reefsynth.files import digest
+from reefsynth.imaging.camera import Camera
+from reefsynth.rendering.orders import Quality
+from reefsynth_library.spec import Spec, as_data
+
+FRAMES_PER_SHARD = 24
+RECORD = "record.json"
+_SHAPES_FRAMES = ("assets", "imaging", "labels", "rendering", "world.py", "dataset/schema.py")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """One seeded scene of one spec."""
+
+    spec: Spec
+    name: str  # of the spec, unique in the build
+    number: int
+    build_seed: int
+
+    @property
+    def scene_id(self) -> str:
+        return f"{self.name}-{self.number:04}"
+
+    @property
+    def seed(self) -> int:
+        return self.spec.layout_seed(self.build_seed, self.number)
+
+    @property
+    def split(self) -> str:
+        """By number alone, so that adding scenes moves none and two scenes fill train and val."""
+        return {1: "val", 9: "test"}.get(self.number % 10, "train")
+
+
+@dataclass(frozen=True)
+class Shard:
+    layout: Layout
+    frames: range
+    of_frames: int  # the scene's poses in all
+    size: tuple[int, int] | None
+    calibration: Camera | None
+    waters: int
+    quality: Quality
+
+    @property
+    def key(self) -> str:
+        program = [as_data(call) for call in self.layout.spec.program]
+        camera = self.size, self.calibration and asdict(self.calibration)
+        return digest(program, self.layout.seed, self.frames, self.of_frames, camera, self.waters, self.quality, versions())
+
+    def folder(self, renders: Path) -> Path:
+        return renders / self.key
+
+
+@cache
+def versions() -> dict[str, str]:
+    """What made a frame. The code is hashed, so that no change to it can leave a stale shard in use."""
+    product, library = (Path(package.__file__ or "").parent for package in (reefsynth, reefsynth_library))
+    roots = [library, *(product / part for part in _SHAPES_FRAMES)]
+    sources = [file for root in roots for file in ([root] if root.is_file() else sorted(root.rglob("*.py")))]
+    found = {"code": digest([file.read_text(encoding="utf-8") for file in sources])}
+    return found | {name: each.version for name in ("bpy", "numpy") for each in metadata.distributions(name=name)}
+
+
+def checksum(path: Path) -> int:
+    return zlib.crc32(path.read_bytes())
+
+
+def finished(folder: Path) -> dict[str, Any] | None:
+    """The shard's record, if it is there and every file is as it says."""
+    try:
+        record = json.loads((folder / RECORD).read_bytes())
+        return record if all(checksum(folder / name) == crc for name, crc in record["files"].items()) else None
+    except (OSError, ValueError, KeyError, TypeError):
+        return None

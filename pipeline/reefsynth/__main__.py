@@ -1,0 +1,3 @@
+from reefsynth.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""From descriptions in plain words to cached specs."""

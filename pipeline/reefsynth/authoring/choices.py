@@ -1,0 +1,142 @@
+"""What a small model may write next in its reply to one phrase.
+
+A reply grows an argument at a time. Each figure and name comes from the text, none is used for two things, and
+the reply cannot end while one is left over. What any of them means is the model's decision.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from reefsynth.authoring.figures import Figure
+from reefsynth.authoring.naming import kinds_named, names
+from reefsynth.authoring.shorthand import CallData
+from reefsynth.authoring.signatures import Parameter, parameters
+from reefsynth_library.functions import FUNCTIONS
+from reefsynth_library.functions.base import Direction
+
+# Choices that have to be named to be used. The others, such as clarity, are the model's reading of the words.
+NAMED_CHOICES = ("colour", "material", "jerlov", "port")
+IMPLIED_KINDS = {"oyster_bed": "oyster", "put_bot_switch": "bluerov"}
+NEEDS_NO_ARGUMENT = ("oyster_bed", "put_bot_switch", "lawnmower", "orbit", "travel")
+DIRECTIONS: tuple[str, ...] = Direction.__args__  # type: ignore[attr-defined]
+
+
+@dataclass(frozen=True)
+class Piece:
+    text: str  # one argument, or the two edges of a span
+    name: str = ""
+    uses: tuple[str, ...] = ()
+
+
+@dataclass
+class Reply:
+    phrase: str
+    figures: list[Figure]
+    kinds: list[str]  # that it may place or remove
+    placed: list[str]
+    owed: set[str]
+    meanings: dict[str, set[str]] = field(default_factory=dict)  # the arguments that each figure has filled
+    in_call: Counter[str] = field(default_factory=Counter)
+
+    @classmethod
+    def to(cls, phrase: str, before: str, figures: list[Figure], placed: list[str]) -> "Reply":
+        owed = {figure.text for figure in figures if figure.needed}
+        owed |= set(kinds_named(phrase, loosely=False)) - set(placed)
+        words = [
+            option
+            for function in FUNCTIONS.values()
+            for parameter in parameters(function)
+            for option in parameter.options
+            if parameter.name in ("colour", "material") and option != "shell"
+        ]
+        axes = "xy" if any(len(figure.ends) > 1 for figure in figures) else ""
+        owed |= {word for word in (*words, *axes, "origin") if names(phrase, word)}
+        # "Another" and "40 more" take their kind from what came before.
+        kinds = kinds_named(phrase, loosely=True) or kinds_named(before, loosely=True)
+        return cls(phrase, figures, kinds, list(placed), owed)
+
+    def take(self, piece: Piece) -> None:
+        self.owed -= set(piece.uses)
+        self.in_call.update(piece.uses)
+        for use in piece.uses:
+            self.meanings.setdefault(use, set()).add(piece.name)
+
+    def openings(self, function: str) -> list[Piece]:
+        """The ways to begin a call: with its required argument, any other, or none."""
+        kind = IMPLIED_KINDS.get(function)
+        if kind and kind not in self.kinds:
+            return []
+        pieces = self.arguments({"function": function}) + [Piece("")] * (function in NEEDS_NO_ARGUMENT)
+        return [Piece(piece.text, piece.name, (*piece.uses, kind) if kind else piece.uses) for piece in pieces]
+
+    def arguments(self, call: CallData, *, amending: bool = False) -> list[Piece]:
+        function = FUNCTIONS[call["function"]]
+        given = {name for name in call if name != "function"}
+        free = [each for each in parameters(function) if amending or each.name not in given]
+        if required := [each for each in free if each.required and each.name not in given]:
+            free = required[:1]
+        free = [each for each in free if not function.clash(given | {each.name})]
+        return [piece for each in free for piece in self._pieces(each)]
+
+    def _pieces(self, parameter: Parameter) -> Iterator[Piece]:
+        name = parameter.name
+        if parameter.form == "quantity":
+            yield from self._quantities(parameter)
+        elif parameter.form == "place":
+            yield from (Piece(f"{name}={text}", "place", uses) for text, uses in self._places())
+        elif parameter.form == "flag":
+            yield from (Piece(f"{name}={flag}", name) for flag in ("true", "false"))
+        elif name == "kind":
+            yield from (Piece(f"kind={kind}", name, (kind,)) for kind in self.kinds)
+        else:
+            for option in parameter.options:
+                if not (name in NAMED_CHOICES or option in DIRECTIONS) or names(self.phrase, option):
+                    yield Piece(f"{name}={option}", name, (option,))
+
+    def _quantities(self, parameter: Parameter) -> Iterator[Piece]:
+        name, measure = parameter.name, parameter.measure
+        assert measure
+        axis, _, edge = name.partition("_")
+        for figure in self.figures:
+            if not figure.fits(measure):
+                continue
+            if edge in ("min", "max"):
+                low, high = figure.ends[0].text, figure.ends[-1].text
+                if names(self.phrase, axis) and (low == high or edge == "min"):
+                    text = f"{name}={low}" if low == high else f"{name}={low}, {axis}_max={high}"
+                    yield Piece(text, "edge", (figure.text, axis))
+            elif self._free(figure, name):
+                yield Piece(f"{name}={figure.text}", name, (figure.text,))
+
+    def _free(self, figure: Figure, meaning: str) -> bool:
+        """A figure fills one argument for each time that it was said, though several calls may share that."""
+        said, meanings = self.figures.count(figure), self.meanings.get(figure.text, set())
+        return self.in_call[figure.text] < said and len(meanings | {meaning}) <= said
+
+    def _places(self) -> Iterator[tuple[str, tuple[str, ...]]]:
+        points = [figure for figure in self.figures if figure.dimension == "point"]
+        yield from ((point.text, (point.text,)) for point in points if self._free(point, "place"))
+        if names(self.phrase, "origin"):
+            yield "origin", ("origin",)
+        named = [kind for kind in kinds_named(self.phrase, loosely=True) if kind in self.placed]
+        anchors = [f"get_position(name={kind}" for kind in named or dict.fromkeys(self.placed)]
+        yield from ((f"{anchor})", ()) for anchor in (*anchors, "get_bot_position(", "get_bot_position(when=start"))
+        lengths = [each for each in self.figures if each.dimension in (None, "m") and self._free(each, "place")]
+        for direction in (direction for direction in DIRECTIONS if names(self.phrase, direction)):
+            for anchor in [f"{anchor}, " for anchor in anchors] + ["get_bot_position("] * (not named):
+                yield f"{anchor}direction={direction})", ()
+                yield from ((f"{anchor}distance={f.text}, direction={direction})", (f.text,)) for f in lengths)
+
+    def grammar(self, options: dict[str, list[Piece]], *words: str) -> str:
+        """GBNF for one of `words`, or for a lead, one of its pieces and what comes after that piece."""
+        rules = [json.dumps(word) for word in words]
+        for lead, pieces in options.items():
+            ends = [
+                json.dumps(piece.text, ensure_ascii=False)
+                + (" (" + " | ".join(['","'] * bool(piece.name) + ['");"'] + ['")\\n"'] * (self.owed <= set(piece.uses))) + ")")
+                for piece in pieces
+            ]  # fmt: skip
+            rules += [f"{json.dumps(lead)} ({' | '.join(ends)})"] * bool(ends)
+        return "root ::= " + " | ".join(rules)

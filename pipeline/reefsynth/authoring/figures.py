@@ -1,0 +1,134 @@
+"""The figures in a description. Code reads numbers and units, so that the model only has to assign them."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from text_to_num import alpha2digit
+
+from reefsynth_library.quantity import LENGTH_NAMES, UNITS, Measure
+
+NUMBER = r"-?\d+(?:\.\d+)?"
+_DIMENSIONS = {unit: dimension for dimension, units in UNITS.items() for unit in units}
+_LENGTH = "|".join(sorted(set(LENGTH_NAMES) - {"in"}, key=len, reverse=True))
+_SYMBOL = "|".join(sorted(set(LENGTH_NAMES.values()), key=len, reverse=True))
+_UNIT = "(?:" + "|".join(map(re.escape, sorted(set(_DIMENSIONS) - {"in"}, key=len, reverse=True))) + r")(?![\w/])"
+_FACTORS = {"half": 1 / 2, "halve": 1 / 2, "third": 1 / 3, "quarter": 1 / 4, "5th": 1 / 5, "10th": 1 / 10}
+_FACTORS |= {"twice": 2, "double": 2, "triple": 3}
+
+
+def _plain(number: float) -> str:
+    return f"{number:.4f}".rstrip("0").rstrip(".")
+
+
+# Each rule rewrites one way of writing a figure into the way that Measure parses.
+_SPELLINGS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
+    (r"\b(1st|2nd|3rd)\b", lambda m: ("first", "second", "third")[int(m[1][0]) - 1]),
+    (r"(?<![\w.])\.(?=\d)", "0."),
+    (r"\b(?:minus|negative) (?=\d)", "-"),
+    (r"\ba (?=10{2,}\b(?! ?(?:x|by|" + _LENGTH + r")\b))", ""),
+    (r"\b(\d+)/([2-9]|10)\b", lambda m: _plain(int(m[1]) / int(m[2]))),
+    (r"\b(\d+) and a half\b", r"\1.5"),
+    (rf"\ban? ({_LENGTH}) and a half\b", r"1.5 \1"),
+    (rf"\b(?:a )?(half|quarter)(?: of)?(?: an?)?[ -](?=(?:{_LENGTH}|dozen|knot)\b)", lambda m: f"{_FACTORS[m[1].lower()]} "),
+    (rf"\ban? (?=(?:{_LENGTH}|dozen|knot)\b)", "1 "),
+    (rf"({NUMBER}) dozen\b", lambda m: _plain(float(m[1]) * 12)),
+    (r"\b(\d+(?:\.\d+)?)k\b", lambda m: _plain(float(m[1]) * 1000)),
+    (r"(?<=\d)(?=x ?\d)|(?<=\dx)(?=\d)|(?<=\d x)(?=\d)|(?<=\d[mt])(?=x\d)|(?<=\d[mt]x)(?=\d)", " "),
+    (rf"(?<=\d)[ -]?({_LENGTH})(?![a-z])", lambda m: " " + LENGTH_NAMES[m[1].lower()]),
+    (rf"\b(?:square|sq\.?) ?({_LENGTH})\b", lambda m: LENGTH_NAMES[m[1].lower()] + "2"),
+    (rf"\b({_LENGTH})(?:\^2| squared)", lambda m: LENGTH_NAMES[m[1].lower()] + "2"),
+    (rf"\b({_SYMBOL})(?: per | an? |/)s(?:ec|econd)?\b", r"\1/s"),
+    (
+        rf"({NUMBER}(?: to {NUMBER})?)((?: [a-z]+){{0,3}}?)(?: ?/ ?| (?:per|every|in each|each|to the|a) )((?:{_SYMBOL})2)\b",
+        lambda m: f"{m[2].strip()} at {m[1]}/{m[3].lower()}" if m[2] else f"{m[1]}/{m[3].lower()}",
+    ),
+    (
+        rf"({NUMBER})((?: [a-z]+){{0,3}}?) (?:per|every|for every) ({NUMBER}) ((?:{_SYMBOL})2)\b",
+        lambda m: f"{m[2].strip()} at {_plain(float(m[1]) / max(float(m[3]), 1e-9))}/{m[4].lower()}".strip(),
+    ),
+    (r"(?<=\d) ?(?:°|-?degrees?\b|deg\b)", " deg"),
+    (r"(?<=\d) ?(?:percent\b|%)", "%"),
+    (r"(?<=\d) ?(?:\.\.+|-) ?(?=\d)(?<!\d -)|(?<=\d)\.\.(?=-)", " to "),
+    (rf"\bbetween ({NUMBER}(?: {_UNIT})?) and (?=-?\d)", r"from \1 to "),
+    (rf"\bx ?= ?({NUMBER}),? (?:and )?y ?= ?({NUMBER})(?![\d.]*\d| to)", r"(\1, \2)"),
+    (rf"[(\[] ?({NUMBER}(?: {_UNIT})?(?: ?, ?{NUMBER}(?: {_UNIT})?){{1,2}}) ?[)\]]|(?<![\w.(])({NUMBER}(?:,{NUMBER}){{1,2}})",
+     lambda m: "(" + ", ".join(part.strip() for part in (m[1] or m[2]).split(",")) + ")"),
+    (rf"({NUMBER}) (x|by|to) ({NUMBER})( ?{_UNIT})", lambda m: m[0] if m[2] == "to" else f"{m[1]}{m[4]} by {m[3]}{m[4]}"),
+    (rf"({NUMBER}) ({_UNIT}) to ({NUMBER}) \2(?![\w/])", r"\1 to \3 \2"),
+]  # fmt: skip
+
+
+def normalise(description: str) -> str:
+    """The description with its figures in digits and its units in symbols."""
+    text = " ".join(unicodedata.normalize("NFKC", description.replace("½", " 1/2")).split())
+    text = text.translate({0xD7: " x ", 0x2212: "-", 0x2013: "-", 0x2019: "'"}).replace("=>", "to")
+    text = re.sub(r"(?<![(\[\d,-])\b[1-9]\d{0,2}(?:,\d{3})+\b(?!,\d)", lambda m: m[0].replace(",", ""), text)
+    text = " ".join(alpha2digit(text, "en", threshold=0).split())
+    for pattern, replacement in _SPELLINGS:
+        text = re.sub(pattern, replacement, text, flags=re.IGNORECASE)
+    return text
+
+
+@dataclass(frozen=True)
+class Figure:
+    text: str  # "3", "5 ft", "1 to 4 m" or "(2, -1)"
+    dimension: str | None  # a key of UNITS, "point", or None for a bare number
+    worked_out: bool = False  # such as the 30 in "90 oysters and a third as many rocks"
+
+    @property
+    def numbers(self) -> list[float]:
+        return numbers_in(self.text)
+
+    @property
+    def needed(self) -> bool:
+        """A bare 1 is often only an article."""
+        return not self.worked_out and self.text != "1"
+
+    def fits(self, measure: Measure) -> bool:
+        """A bare number is taken in metres, degrees or as a count. Other units have to be said."""
+        if self.dimension:
+            return self.dimension == measure.unit
+        return measure.unit in ("", "m", "deg", "px") or (measure.unit in ("share", "m/s") and max(self.numbers) <= 1)
+
+    @property
+    def ends(self) -> list["Figure"]:
+        """A range's two ends, each with the unit."""
+        if not (match := re.fullmatch(rf"({NUMBER}) to ({NUMBER})(.*)", self.text)):
+            return [self]
+        return [Figure(end + match[3], self.dimension) for end in (match[1], match[2])]
+
+
+def numbers_in(text: str) -> list[float]:
+    return [float(number) for number in re.findall(rf"(?<![a-zA-Z\d.]){NUMBER}", text)]
+
+
+_FIGURE = re.compile(
+    rf"(?P<point>\({NUMBER}(?: {_UNIT})?(?:, {NUMBER}(?: {_UNIT})?){{1,2}}\))"
+    rf"|(?<![\w.]){NUMBER}(?: to {NUMBER})?(?: ?(?P<unit>{_UNIT}))?(?![\w]|\.\d)"
+)
+
+
+def figures(text: str, before: str = "") -> list[Figure]:
+    """The figures in normalised text, with any that it derives from those in the text `before` it."""
+    found = [
+        Figure(match[0], "point" if match["point"] else _DIMENSIONS.get(match["unit"]))
+        for match in _FIGURE.finditer(text)
+    ]
+    factors = [_FACTORS[word] for word in re.findall(r"\w+", text.lower()) if word in _FACTORS]
+    factors += [float(times) for times in re.findall(rf"({NUMBER}) times as", text)]
+    derived = [Figure(f"{factor:.0%}", "share", worked_out=True) for factor in factors if factor < 1]
+    for base in [*figures(before), *found] if factors else []:
+        if base.dimension != "point" and len(base.numbers) == 1 and not base.worked_out:
+            unit = re.sub(f"^{NUMBER}", "", base.text)
+            results = [base.numbers[0] * factor for factor in factors]
+            derived += [Figure(_plain(r if unit or r < 5 else round(r)) + unit, base.dimension, True) for r in results]
+    return found + derived
+
+
+def stated_numbers(text: str) -> set[float]:
+    """The magnitudes that a program has to use. A 0 is often only the origin."""
+    text = re.sub(rf"{NUMBER} times as", "", text)
+    said = [figure for figure in figures(text) if figure.needed]
+    return {abs(number) for figure in said for number in figure.numbers if number}

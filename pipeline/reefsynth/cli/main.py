@@ -1,0 +1,141 @@
+"""The commands. Each imports what it needs when it runs, which keeps --help quick."""
+
+import json
+import os
+import signal
+import sys
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+from reefsynth_library.errors import ReefsynthError, SceneError
+
+app = typer.Typer(
+    help="Labelled synthetic underwater datasets from descriptions in plain words.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Inputs = Annotated[list[Path] | None, Argument(help="Description files (.txt), spec files or folders of specs.")]
+Describe = Annotated[list[str] | None, Option(help="A description. May be repeated.")]
+Model = Annotated[str | None, Option(help="A hosted model or a GGUF file. Default: REEFSYNTH_MODEL, else embedded.")]
+Workdir = Annotated[Path, Option(help="Where scene_specs/, renders/ and datasets/ go.")]
+Seed = Annotated[int, Option(help="Another seed gives other layouts.")]
+
+
+@app.command()
+def build(
+    inputs: Inputs = None,
+    describe: Describe = None,
+    out: Annotated[Path | None, Option(help="The dataset's folder. Default: under datasets/.")] = None,
+    scenes: Annotated[int | None, Option(help="Seeded layouts of each description. Default: 4.")] = None,
+    frames: Annotated[int | None, Option(help="Poses in each scene, evenly spread. Default: 12.")] = None,
+    size: Annotated[str | None, Option(metavar="WxH", help="Default: 640x480.")] = None,
+    waters: Annotated[int, Option(help="Images of each pose, each in another water.")] = 1,
+    quality: Annotated[Literal["draft", "standard", "reference"], Option()] = "standard",
+    calibration: Annotated[Path | None, Option(help="Your camera's OpenCV or ROS calibration file.")] = None,
+    min_visible: Annotated[float | None, Option(help="Least visible fraction of a COCO label.")] = None,
+    min_contrast: Annotated[float | None, Option(help="Least contrast of a COCO label.")] = None,
+    min_area: Annotated[int | None, Option(help="Least pixels of a COCO label.")] = None,
+    seed: Seed = 0,
+    workers: Annotated[int | None, Option(help="Blender processes. Default: one for every four cores.")] = None,
+    model: Model = None,
+    workdir: Workdir = Path(),
+    verbose: Annotated[bool, Option("--verbose", help="Show Prefect's log.")] = False,
+) -> None:
+    """Build a dataset."""
+    options = {name: given for name, given in locals().items() if given is not None and name != "verbose"}
+    from reefsynth import building
+    from reefsynth.cli.terminal import TerminalReporter
+
+    if verbose:
+        os.environ["PREFECT_LOGGING_LEVEL"] = "INFO"
+    with closing(TerminalReporter()) as reporter:
+        dataset = building.build(**options, reporter=reporter)
+    splits = ", ".join(f"{count:,} {split}" for split, count in dataset.manifest["images"].items() if count)
+    labels = sum(dataset.manifest["labels_in_coco"].values())
+    print(f"{len(dataset):,} images ({splits}) with {labels:,} labels are in {dataset.root}")
+
+
+@app.command()
+def author(
+    inputs: Inputs = None,
+    describe: Describe = None,
+    as_json: Annotated[bool, Option("--json", help="Print one line of JSON for each description.")] = False,
+    model: Model = None,
+    workdir: Workdir = Path(),
+) -> None:
+    """Turn descriptions into cached specs, without rendering."""
+    from reefsynth.authoring import author as authoring
+    from reefsynth.authoring.inputs import read_inputs
+    from reefsynth.cli.terminal import say
+    from reefsynth.readback import calls_in_words
+
+    refused = False
+    entries = read_inputs(inputs or [], describe or [])
+    for result in authoring.author(entries, model, workdir.expanduser().resolve() / "scene_specs", say):
+        entry, refused = result.entry, refused or not result.spec
+        if as_json:
+            status = {"status": "ok" if result.spec else "refused", "spec": result.path and str(result.path)}
+            print(json.dumps({"description": entry.description, **status, "message": result.message}), flush=True)
+        elif result.spec:
+            say("\n  ".join([entry.description, *calls_in_words(result.spec)]))
+            print(result.path, flush=True)
+        else:
+            say(f"Refused {entry.source}: {result.message}")
+    raise typer.Exit(refused)
+
+
+@app.command()
+def inspect(
+    spec: Annotated[Path, Argument(help="A spec file.")],
+    as_json: Annotated[bool, Option("--json", help="Print the objects, route and conditions as JSON.")] = False,
+    blend: Annotated[Path | None, Option(help="Save the scene as a .blend file.")] = None,
+    plot: Annotated[Path | None, Option(help="Where the top-down plot goes. Default: under renders/.")] = None,
+    scene: Annotated[int, Option(min=0, help="Which of its layouts.")] = 0,
+    seed: Seed = 0,
+    workdir: Workdir = Path(),
+) -> None:
+    """Show what a spec means, without rendering."""
+    from reefsynth import readback, world
+    from reefsynth.cli.terminal import say
+    from reefsynth_library.spec import read_spec
+
+    read = read_spec(spec)
+    try:
+        built = world.build_scene(read.program, read.layout_seed(seed, scene))
+    except SceneError as error:
+        raise ReefsynthError(f"{spec}: {error}") from None
+    print(json.dumps(readback.as_json(built)) if as_json else "\n".join(readback.in_words(read, built)))
+    if plot or not as_json:
+        readback.draw_map(built, plot := plot or workdir / "renders" / "maps" / f"{spec.stem}.png")
+        say(f"The top-down plot is {plot}")
+    if blend:
+        from reefsynth.rendering.blend import save_blend
+
+        save_blend(built, blend, workdir / "renders")
+        say(f"The Blender scene is {blend}")
+
+
+@app.command()
+def fetch_model() -> None:
+    """Download the embedded model ahead of time, and print its file."""
+    from reefsynth.authoring.embedded.weights import fetch
+    from reefsynth.cli.terminal import say
+
+    print(fetch(say))
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop as Ctrl-C does, children first
+    try:
+        app()
+    except ReefsynthError as error:
+        sys.exit(f"reefsynth: {error}")
+    except OSError as error:
+        sys.exit(f"reefsynth: {error.filename or 'error'}: {error.strerror or error}")

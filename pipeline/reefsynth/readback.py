@@ -1,0 +1,73 @@
+"""What a spec means, in words, as data and as a map."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from reefsynth.authoring import shorthand
+from reefsynth_library.kinds import KIND_NAMES
+from reefsynth_library.scene import Scene
+from reefsynth_library.spec import Spec, as_data
+
+
+def calls_in_words(spec: Spec) -> list[str]:
+    return [f"said: {shorthand.write(as_data(call))}" for call in spec.program]
+
+
+def in_words(spec: Spec, scene: Scene) -> list[str]:
+    """The calls, which are what was said, and then the first scene with its defaults filled in."""
+    route, water = scene.trajectory, scene.variant(0)[0]
+    counts = Counter(scene.objects["kind"].tolist())
+    things = ", ".join(f"{count:,} {KIND_NAMES[kind]}" for kind, count in counts.items()) or "no objects"
+    return [
+        *calls_in_words(spec),
+        f"first scene: {things} on {scene.seabed.material}; {water.colour} water {water.depth_m:.1f} m deep with "
+        f"{water.visibility_m:.1f} m visibility; {scene.light.sky}, lamps {'on' if scene.light.lamps else 'off'}",
+        f"route: {route.length_m:.1f} m in {route.t[-1]:.0f} s at {np.median(route.altitude):.2f} m altitude; "
+        f"camera tilt {scene.tilt_deg:.0f}, field of view {scene.fov_deg:.0f}",
+        *(f"note: {note}" for note in scene.notes),
+    ]
+
+
+def as_json(scene: Scene) -> dict[str, Any]:
+    def rows(names: str, attitude: np.ndarray, *columns: np.ndarray) -> list[dict[str, float]]:
+        table = np.column_stack([*columns, 180 - (180 - attitude.astype(float)) % 360]).round(6)
+        return [dict(zip([*names.split(), "yaw", "pitch", "roll"], row, strict=True)) for row in table.tolist()]
+
+    objects, route, water = scene.objects, scene.trajectory, scene.variant(0)[0]
+    poses = rows("x y z", objects["attitude"], objects["position"])
+    return {
+        "objects": [{"kind": KIND_NAMES[kind]} | pose for kind, pose in zip(objects["kind"], poses, strict=True)],
+        "path": rows("t x y z altitude", route.attitude, route.t, route.position, route.altitude),
+        "water": {"colour": water.colour, "visibility": water.visibility_m},
+        "seabed": scene.seabed.material,
+        "lamps": scene.light.lamps,
+        "camera_tilt": scene.tilt_deg,
+    }
+
+
+def draw_map(scene: Scene, path: Path) -> None:
+    from matplotlib.collections import EllipseCollection  # slow to import, and only this needs it
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(8, 7), layout="constrained")
+    axes = figure.subplots()
+    for kind in np.unique(scene.objects["kind"]):
+        own = scene.objects[scene.objects["kind"] == kind]
+        xy, colour, (lengths, widths, _) = own["position"][:, :2], f"C{kind + 1}", 2 * own["half_extent"].T
+        axes.plot(*xy.T, ".", markersize=2, color=colour, label=f"{len(own):,} {KIND_NAMES[kind]}")
+        axes.update_datalim(np.r_[xy - own["radius"][:, None], xy + own["radius"][:, None]])
+        if len(own) < 20_000:
+            shapes = EllipseCollection(
+                lengths, widths, own["attitude"][:, 0], units="xy", offsets=xy, offset_transform=axes.transData
+            )
+            shapes.set(color=colour, alpha=0.6)
+            axes.add_collection(shapes, autolim=False)
+    axes.plot(*scene.trajectory.position[:, :2].T, "o-", color="C0", markevery=[0], label="route, from the dot")
+    axes.set(xlabel="x, east (m)", ylabel="y, north (m)")
+    axes.axis("equal")
+    figure.legend(loc="outside upper center", ncols=4)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    figure.savefig(path, dpi=110)

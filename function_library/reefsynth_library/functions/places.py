@@ -107,7 +107,7 @@ def height_of(place: Place | None, height: Quantity | None) -> float | None:
     """Height above the seabed, from an argument of its own or from the place's z."""
     z = place.z if isinstance(place, Point) else None
     if height and z and height.low != z.low:
-        raise SceneError(f"z is {float(z):g} m but the height is {float(height):g} m; give one")
+        raise SceneError(f"z is {float(z):g} m but the altitude is {float(height):g} m; give one")
     return float(given) if (given := height or z) else None
 
 

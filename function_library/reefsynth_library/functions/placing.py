@@ -22,7 +22,7 @@ MAX_COVER = 25  # objects' squared sizes over their area: a pile about ten shell
 
 class Single(Call):
     at: Place | None = optional("Where it goes.")
-    height: Height | None = optional("Height of its underside above the seabed.")
+    altitude: Height | None = optional("Height of its underside above the seabed.")
     yaw: Angle | None = optional("Counter-clockwise from east.")
     heading: Angle | None = optional("Compass heading, clockwise from north.")
     facing: Direction | None = optional("The way that it points.")
@@ -37,7 +37,7 @@ class Single(Call):
         item = population(kind, (self.at.xy(draft) if self.at else draft.focus)[None], size, dice)
         yaw = yaw_of(self.facing) if self.facing else 90 - value(self.heading, 90 - item["attitude"][0, 0])
         item["attitude"] = value(self.yaw, yaw), value(self.pitch, 0), value(self.roll, 0)
-        if height := height_of(self.at, self.height):
+        if height := height_of(self.at, self.altitude):
             item["position"][:, 2], item["burial"] = height, 0
         item["posed"] = any((height, self.pitch, self.roll, self.yaw, self.heading, self.facing))
         draft.add(item, self.name)
@@ -69,8 +69,6 @@ class Spread(Call, Area):
     amount: Literal["few", "some", "many"] | None = optional("How many, where no number is given.")
     size: Size | None = optional("Longest side of each; a range is spread over the objects.")
 
-    alternatives = (("count", "amount"), ("density", "amount"),)
-
     @model_validator(mode="after")
     def _one_amount(self) -> Self:
         if self.count and self.density and self.sized:
@@ -80,7 +78,7 @@ class Spread(Call, Area):
     def spread(self, kind: KindName, draft: Draft, dice: Dice) -> tuple[Objects, Region]:
         usual = KINDS[kind].density_per_m2 * {"few": 0.15, "some": 1, "many": 3}[self.amount or "some"]
         density = value(self.density, usual)
-        count = int(self.count) if self.count else 5 if self.amount == "few" else None
+        count = int(self.count) if self.count else 5 if self.amount == "few" and not self.density else None
         side = math.sqrt(count / density) if count else 3.0 if KINDS[kind].loose else 4.0
         default = Region.around(draft.focus, side, side)
         if not (self.centre or self.sized or (self.count and self.density)):

@@ -49,10 +49,12 @@ class Reply:
             for function in FUNCTIONS.values()
             for parameter in parameters(function)
             for option in parameter.options
-            if parameter.name in ("colour", "material") and option != "shell"
+            if parameter.name in ("colour", "material", "clarity", "sky") and option not in ("shell", "clear")
         ]
         axes = "xy" if any(len(figure.ends) > 1 for figure in figures) else ""
-        owed |= {word for word in (*words, *axes, "origin") if names(phrase, word)}
+        # Until some other point is given, things go to the origin anyway.
+        origin = ["origin"] * ("(" in before)
+        owed |= {word for word in (*words, *axes, *origin) if names(phrase, word)}
         # "Another" and "40 more" take their kind from what came before.
         kinds = kinds_named(phrase, loosely=True) or kinds_named(before, loosely=True)
         return cls(phrase, figures, kinds, list(placed), owed)
@@ -69,6 +71,8 @@ class Reply:
         if kind and kind not in self.kinds:
             return []
         pieces = self.arguments({"function": function}) + [Piece("")] * (function in NEEDS_NO_ARGUMENT)
+        if function.startswith("delete") and (named := kinds_named(self.phrase, loosely=False)):
+            pieces = [piece for piece in pieces if any(kind in piece.text for kind in named)]
         return [Piece(piece.text, piece.name, (*piece.uses, kind) if kind else piece.uses) for piece in pieces]
 
     def arguments(self, call: CallData, *, amending: bool = False) -> list[Piece]:
@@ -118,8 +122,9 @@ class Reply:
     def _places(self) -> Iterator[tuple[str, tuple[str, ...]]]:
         points = [figure for figure in self.figures if figure.dimension == "point"]
         yield from ((point.text, (point.text,)) for point in points if self._free(point, "place"))
-        if names(self.phrase, "origin"):
-            yield "origin", ("origin",)
+        zeros = tuple(point.text for point in points if not any(point.numbers[:2]) and len(point.numbers) == 2)
+        if zeros or names(self.phrase, "origin"):
+            yield "origin", ("origin", *zeros)
         named = [kind for kind in kinds_named(self.phrase, loosely=True) if kind in self.placed]
         anchors = [f"get_position(name={kind}" for kind in named or dict.fromkeys(self.placed)]
         yield from ((f"{anchor})", ()) for anchor in (*anchors, "get_bot_position(", "get_bot_position(when=start"))

@@ -11,11 +11,11 @@ from reefsynth.authoring.figures import Figure, figures
 from reefsynth.authoring.shorthand import CallData
 from reefsynth_library.functions import FUNCTIONS, AnyCall
 
-# Text and a grammar, to a continuation and the chance that the model would have written it with no grammar.
-Complete = Callable[[str, str], tuple[str, float]]
+# Text and a grammar, to the tokens that follow and the chance that each would have had with no grammar.
+Complete = Callable[[str, str], list[tuple[str, float]]]
 
-MAX_PIECES = 40
-DOUBTFUL = 0.02  # below this chance the grammar chose, not the model
+MAX_PIECES, TRIES = 40, 4
+DOUBTFUL = 0.003  # below this chance the grammar chose, not the model
 # A phrase ends at punctuation outside brackets, or before "then".
 _BREAK = re.compile(r"(?<=[,;:.!?])(?![^(]*\)) +|(?<![,;.]) (?=and then\b)|(?<!and) (?=then\b)")
 
@@ -49,30 +49,48 @@ class Dictation:
         line, call = "", None
         for _ in range(MAX_PIECES):
             options = {" ": reply.arguments(call)} if call else self._openings(reply, line)
-            text, chance = "", 0.0
-            if any(options.values()):
-                declines = () if line else ("unsupported\n", *["none\n"] * _may_pass(reply))
-                text, chance = self.complete(self.transcript + line, reply.grammar(options, *declines))
-            if text in ("unsupported\n", "none\n"):
+            declines = [] if line else ["unsupported\n", *["none\n"] * _may_pass(reply)]
+            text, piece = self._choose(reply, line, options, declines)
+            if text in declines:
                 return text.strip()
-            if call and chance < DOUBTFUL:  # it wanted an argument that this function lacks
-                line, call = line.removesuffix(",") + ");", None
-                continue
-            if line and chance < DOUBTFUL and not reply.owed:
-                return line.removesuffix(";")
-            if chance < DOUBTFUL / 20:
+            if piece is None:
+                if call:  # it wanted an argument that this function lacks
+                    line, call = line.removesuffix(",") + ");", None
+                    continue
+                if line and not reply.owed:
+                    return line.removesuffix(";")
                 break
-            body = text.removesuffix(",").removesuffix(");").removesuffix(")\n")
-            reply.take(next(p for lead, pieces in options.items() for p in pieces if lead + p.text == body))
+            reply.take(piece)
             line += text
             if text.endswith("\n"):
                 return line.strip()
             call = shorthand.parse(line[:-1] + ")")[-1] if text.endswith(",") else None
             if call and call["function"] == "also":
-                call = self._amended(call)
-            elif call and call["function"] == "skip":
-                line, call = line[:-1] + ");", None
+                call |= self.last[-1]
         raise Refusal(f'"{reply.phrase.rstrip(",;:.")}" was not understood; say it another way')
+
+    def _choose(
+        self, reply: Reply, line: str, options: dict[str, list[Piece]], declines: list[str]
+    ) -> tuple[str, Piece | None]:
+        """The model's choice. If it walks into a dead end, that way is closed and it chooses again."""
+        for _ in range(TRIES):
+            if not (declines or any(options.values())):
+                break
+            tokens = self.complete(self.transcript + line, reply.grammar(options, *declines))
+            text = "".join(token for token, _ in tokens)
+            # The last token is punctuation, which the grammar often forces.
+            forced = next((i for i, (_, chance) in enumerate(tokens[:-1]) if chance < DOUBTFUL), None)
+            if forced is None:
+                body = re.sub(r"(,|\);|\)\n)\Z", "", text)
+                return text, next((p for lead, some in options.items() for p in some if lead + p.text == body), None)
+            if forced == 0:
+                break
+            dead_end = "".join(token for token, _ in tokens[:forced]) + tokens[forced][0][:1]
+            options = {
+                lead: [piece for piece in pieces if not f"{lead}{piece.text})".startswith(dead_end)]
+                for lead, pieces in options.items()
+            }
+        return "", None
 
     def _openings(self, reply: Reply, line: str) -> dict[str, list[Piece]]:
         reply.in_call.clear()
@@ -82,9 +100,6 @@ class Dictation:
         if self.last and not line:
             options["also"] = reply.arguments(self.last[-1], amending=True)
         return {f"{' ' * bool(line)}{function}(": pieces for function, pieces in options.items()}
-
-    def _amended(self, also: CallData) -> CallData:
-        return also | self.last[-1]
 
     def _accept(self, calls: list[CallData]) -> None:
         fresh = [call for call in calls if call["function"] not in ("also", "skip")]

@@ -11,7 +11,7 @@ def names(text: str, option: str) -> bool:
     words = re.findall(r"[^\W_]+", re.sub(r"(north|south)[ -](east|west)", r"\1\2", text.lower()))
     word = option.lower()
     return any(
-        re.fullmatch(rf"{word}([dl]?y|e?s|ish|ern|wards?|)", seen) or _alike(word, seen.removesuffix("s"))
+        re.fullmatch(rf"{word}([dln]?y|e?s|ish|ern|wards?|)", seen) or _alike(word, seen) or _alike(word, seen[:-1])
         for seen in words
     )
 

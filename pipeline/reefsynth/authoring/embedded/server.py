@@ -25,8 +25,8 @@ class Completer:
     client: openai.OpenAI
     preamble: str
 
-    def __call__(self, text: str, grammar: str) -> tuple[str, float]:
-        """What follows the preamble and `text` within a GBNF grammar, and its chance without the grammar."""
+    def __call__(self, text: str, grammar: str) -> list[tuple[str, float]]:
+        """The tokens that follow the preamble and `text` within a GBNF grammar, and their chances without it."""
         reply = self.client.completions.create(
             model="embedded",
             prompt=self.preamble + text,
@@ -35,10 +35,8 @@ class Completer:
             max_tokens=MAX_REPLY_TOKENS,
             extra_body={"grammar": grammar},
         )
-        choice = reply.choices[0]
-        tokens = choice.model_dump(warnings=False)["logprobs"]["content"]
-        # The last two are the punctuation, which the grammar often forces, and the end of the reply.
-        return choice.text, math.exp(sum(token["logprob"] for token in tokens[:-2] or tokens[:1]))
+        tokens = reply.choices[0].model_dump(warnings=False)["logprobs"]["content"]
+        return [(token["token"], math.exp(token["logprob"])) for token in tokens if token["token"]]
 
 
 @contextmanager

@@ -32,8 +32,9 @@ SEABED_DEFAULTS = {
 RELIEF_M = {"flat": Quantity.of(0), None: Quantity(0.2, 0.5), "hilly": Quantity(1.2, 2.0)}
 CAMERA_DEFAULTS = SetCamera.model_validate(
     {
-        "exposure": "-0.4 to 0.3",
-        "white_balance": "0.2 to 0.7",
+        "exposure": "-0.25 to 0.5",
+        "white_balance": "0 to 0.5",
+        "contrast": "1.1 to 1.5",
         "vignette": "0.05 to 0.35",
         "noise": "0.05 to 0.3",
         "blur": "0.6 to 0.9",
@@ -67,6 +68,9 @@ class Sensor:
 
     exposure: float
     white_balance: float
+    red: float  # 0 leaves the channel to the white balance
+    blue: float
+    contrast: float
     vignette: float
     noise: float
     blur: float
@@ -102,7 +106,7 @@ def draw_light(sky: Sky | None, lamps: bool | None, dice: Dice) -> Light:
     skies: list[Sky] = ["overcast", "overcast", "sun"]
     sky = sky or dice.pick("sky", skies)
     rng = dice.rng("sun")
-    return Light(sky, sky == "night" if lamps is None else lamps, rng.uniform(0, 360), rng.uniform(10, 40))
+    return Light(sky, sky == "night" if lamps is None else lamps, rng.uniform(0, 360), rng.uniform(15, 44))
 
 
 def draw_seabed(said: SetSeabed, dice: Dice) -> Seabed:
@@ -115,4 +119,4 @@ def draw_seabed(said: SetSeabed, dice: Dice) -> Seabed:
 def draw_sensor(said: SetCamera, dice: Dice) -> Sensor:
     own = SetCamera.model_construct(**{name: getattr(said, name) for name in Sensor.__dataclass_fields__})
     camera = _filled(own, CAMERA_DEFAULTS, dice)
-    return Sensor(**{name: float(getattr(camera, name)) for name in Sensor.__dataclass_fields__})
+    return Sensor(**{name: value(getattr(camera, name), 0) for name in Sensor.__dataclass_fields__})

@@ -24,7 +24,7 @@ def population(kind: KindName, xy: Floats, size: Quantity | None, dice: Dice) ->
     objects["attitude"][:, 0] = dice.rng("yaw").uniform(-180, 180, len(xy))
     objects["seed"] = dice.rng("seed").integers(2**32, size=len(xy))
     objects["size"] = _sizes(kind, len(xy), size, dice.rng("size"))
-    objects["burial"] = {"rock": 0.3, "shipwreck": 0.12, "bluerov": 0.0}.get(kind, 0.06)
+    objects["burial"] = {"rock": 0.3, "shipwreck": 0.16, "bluerov": 0.0}.get(kind, 0.06)
     return objects
 
 

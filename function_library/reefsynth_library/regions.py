@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from reefsynth_library.objects import Floats
 
+PLASTIC_STEPS = (0.7548776662466927, 0.5698402909980532)  # the plane's counterpart of the golden ratio
+
 
 @dataclass(frozen=True)
 class Region:
@@ -43,8 +45,12 @@ class Region:
             return np.hypot(*(xy - self.centre).T) <= self.sides[0] / 2
         return np.all((xy >= self.low) & (xy <= self.high), axis=1)
 
-    def sample(self, count: int, rng: np.random.Generator) -> Floats:
+    def sample(self, count: int, rng: np.random.Generator, *, even: bool = False) -> Floats:
+        """Random points. `even` ones leave no large gaps: they are jittered from a low-discrepancy sequence."""
         shares = rng.random((count, 2))
+        if even:
+            steps = np.outer(np.arange(count), PLASTIC_STEPS) + rng.random(2)
+            shares = rng.permutation((steps + shares / math.sqrt(count)) % 1)
         if not self.disc:
             return self.low + shares * self.sides
         # Area grows as radius squared: without the root, points would crowd the centre.

@@ -68,14 +68,13 @@ def compose(program: Sequence[Call], seed: int, settle: Settle) -> Scene:
     usual_tilt = dice.draw("tilt", Quantity(-80, -45)) if tilt is None else tilt
     lead_m = min(draft.holds.get("altitude", altitude) / math.tan(math.radians(max(-usual_tilt, 20))), 3)
     legs = _legs(draft, lead_m + CAMERA_AHEAD_M, dice)
-    trajectory = fly(legs, {"altitude": altitude, "speed": 0.3}, seabed, objects)
+    surface_m = water.depth.low if water.depth else math.inf
+    trajectory = fly(legs, {"altitude": altitude, "speed": 0.3}, seabed, objects, surface_m)
     range_m, aim_deg = _view(legs, trajectory, objects)
     if trajectory.lifted_m > 0.05:
         draft.notes.append(f"the vehicle rises by up to {trajectory.lifted_m:.2f} m to clear the bottom and objects")
 
-    surface_m = trajectory.position[:, 2].max() + HALF_HEIGHT_M
-    if water.depth and water.depth.low < surface_m:
-        raise SceneError(f"the vehicle reaches {surface_m:.1f} m, above water {water.depth.low:g} m deep; fly lower")
+    highest_m = trajectory.position[:, 2].max() + HALF_HEIGHT_M
     visibility = visibility or Quantity(min(max(3, 3.5 * range_m), 40), min(max(8, 6 * range_m), 60))
     if range_m > visibility.high:
         draft.notes.append(f"the camera is {range_m:.1f} m from its subject, farther than it can see in this water")
@@ -91,7 +90,7 @@ def compose(program: Sequence[Call], seed: int, settle: Settle) -> Scene:
         said_camera=camera,
         said_water=water,
         visibility=visibility,
-        ceiling_m=float((objects["position"][:, 2] + half_heights(objects)).max(initial=surface_m)),
+        ceiling_m=float((objects["position"][:, 2] + half_heights(objects)).max(initial=highest_m)),
         drawn=dice.drawn,
         notes=tuple(draft.notes),
     )
@@ -115,7 +114,8 @@ def _usual_altitude(objects: Objects, visibility: Quantity | None, dice: Dice) -
 
 def _legs(draft: Draft, lead_m: float, dice: Dice) -> list[Leg]:
     # "From A to B, at 2 m": a hold that comes after the last leg, or on the first move, reaches back.
-    first_move = next((leg.holds for leg in draft.legs[1:2]), {})
+    starts_at_a_point = len(draft.legs) > 1 and len(draft.legs[0].xy) == 1
+    first_move = draft.legs[1].holds if starts_at_a_point else {}
     late = {name: draft.holds[name] for name in draft.trailing}
     legs = [replace(leg, holds=late | first_move | leg.holds) for leg in draft.legs]
     parked = len(legs) == 1 and len(legs[0].xy) == 1

@@ -38,7 +38,7 @@ class Trajectory:
         return float(np.linalg.norm(np.diff(self.position, axis=0), axis=1).sum())
 
 
-def fly(legs: list[Leg], defaults: dict[str, float], seabed: Seabed, objects: Objects) -> Trajectory:
+def fly(legs: list[Leg], defaults: dict[str, float], seabed: Seabed, objects: Objects, surface_m: float) -> Trajectory:
     """Follow the legs through settled objects. `defaults` holds the altitude and speed where a leg has none."""
     owner = np.repeat(np.arange(len(legs)), [len(leg.xy) for leg in legs])
     holds = np.array([[(defaults | leg.holds).get(name, np.nan) for name in HOLDS] for leg in legs])
@@ -59,6 +59,9 @@ def fly(legs: list[Leg], defaults: dict[str, float], seabed: Seabed, objects: Ob
     # Widen each bump before blurring it, so that the smooth climb still clears it.
     lift = gaussian_filter1d(maximum_filter1d(np.maximum(floor - commanded, 0), 21), 4, radius=10)
     position = np.c_[xy, ground + commanded + lift]
+    if (top_m := position[:, 2].max() + HALF_HEIGHT_M) > surface_m:
+        label = legs[owner[position[:, 2].argmax()]].label
+        raise SceneError(f"{label} reaches {top_m:.1f} m, above water {surface_m:g} m deep; fly lower")
 
     yaw = np.where(np.isnan(yaw), _course(xy, legs, owner), yaw)
     attitude = np.unwrap(np.c_[yaw, np.nan_to_num(pitch), np.nan_to_num(roll)], period=360, axis=0)

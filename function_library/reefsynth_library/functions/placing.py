@@ -36,7 +36,9 @@ class Single(Call):
         draft.make_room(1)
         item = population(kind, (self.at.xy(draft) if self.at else draft.focus)[None], size, dice)
         yaw = yaw_of(self.facing) if self.facing else 90 - value(self.heading, 90 - item["attitude"][0, 0])
-        item["attitude"] = value(self.yaw, yaw), value(self.pitch, 0), value(self.roll, 0)
+        lists = kind == "shipwreck"  # a hull does not balance on its keel
+        roll = value(self.roll, dice.rng("roll").uniform(8, 18) * dice.pick("side", [-1, 1]) if lists else 0)
+        item["attitude"] = value(self.yaw, yaw), value(self.pitch, 0), roll
         if height := height_of(self.at, self.altitude):
             item["position"][:, 2], item["burial"] = height, 0
         item["posed"] = any((height, self.pitch, self.roll, self.yaw, self.heading, self.facing))
@@ -91,7 +93,9 @@ class Spread(Call, Area):
         if not count:
             raise SceneError(f"{density:g} a square metre on {region.area_m2:g} m2 is no {kind} at all; raise one")
         draft.make_room(count)
-        objects = population(kind, region.sample(count, dice.rng("places")), self.size, dice)
+        # Crowded shells slide into each other's gaps.
+        crowded = KINDS[kind].loose and count > 150 * region.area_m2
+        objects = population(kind, region.sample(count, dice.rng("places"), even=crowded), self.size, dice)
         if (objects["size"] ** 2).sum() > MAX_COVER * max(region.area_m2, objects["size"].max() ** 2):
             raise SceneError(f"{count:,} of {kind} do not fit on {region.area_m2:.3g} m2; use fewer or a larger area")
         return objects, region

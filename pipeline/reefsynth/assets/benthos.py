@@ -10,7 +10,7 @@ from reefsynth_library.objects import Floats
 
 UP = np.array([0.0, 0, 1])
 STONE_COLOURS = ((0.2, 0.19, 0.17), (0.27, 0.22, 0.16), (0.12, 0.12, 0.12), (0.36, 0.33, 0.28), (0.22, 0.15, 0.1))
-CORAL_COLOURS = ((0.5, 0.33, 0.14), (0.55, 0.25, 0.24), (0.36, 0.36, 0.13), (0.38, 0.2, 0.36), (0.6, 0.45, 0.27))
+CORAL_COLOURS = ((0.5, 0.33, 0.14), (0.55, 0.25, 0.24), (0.36, 0.36, 0.13), (0.4, 0.26, 0.24), (0.6, 0.45, 0.27))
 ALGA_COLOURS = ((0.2, 0.07, 0.04), (0.2, 0.15, 0.04), (0.1, 0.17, 0.03), (0.22, 0.19, 0.09))
 
 
@@ -77,18 +77,18 @@ def coral(form: int, rng: np.random.Generator) -> Mesh:
     if form % 4 == 0:
         return _bush(8, 0.2, 3, np.full(3, 0.5), colour, rng)
     if form % 4 == 1:
-        rays = globe(130, 1.9)
+        rays = globe(150, 1.9)
         waves = rng.normal(size=(40, 3))  # of one length, so that their sum is a maze
-        maze = np.sin(rays @ (36 * waves / np.linalg.norm(waves, axis=1, keepdims=True)).T + 9 * waves[:, 0]).sum(-1)
+        maze = np.sin(rays @ (50 * waves / np.linalg.norm(waves, axis=1, keepdims=True)).T + 9 * waves[:, 0]).sum(-1)
         ridge = np.tanh(maze / 3)
         radius = 1 + 0.07 * noise(rays, 1.8, rng) + 0.025 * ridge
-        paint = colour * (0.8 + 0.35 * ridge)[..., None]
+        paint = colour * (0.7 + 0.22 * ridge)[..., None]
         return sheet(rays * radius[..., None] * (1, 0.9, 0.75), paint, closed=True, grip=0.1)
     if form % 4 == 2:
         plates = [_plate(colour, rng).moved([*rng.normal(0, 0.1 * tier, 2), 0], scale=(size, size, 0.5 + 0.3 * tier))
                   for tier, size in enumerate((1, 0.8, 0.6, 0.4))]  # fmt: skip
         return join(plates)
-    return _bush(3, 0.085, 6, np.array([0.5, 0.03, 0.3]), np.array([0.4, 0.1, 0.25]) * rng.uniform(0.7, 1.3), rng)
+    return _bush(3, 0.085, 6, np.array([0.5, 0.03, 0.3]), np.array([0.42, 0.14, 0.16]) * rng.uniform(0.7, 1.3), rng)
 
 
 def _plate(colour: Floats, rng: np.random.Generator) -> Mesh:
@@ -101,7 +101,7 @@ def _plate(colour: Floats, rng: np.random.Generator) -> Mesh:
 
 
 def alga(form: int, rng: np.random.Generator) -> Mesh:
-    return _bush(7, 0.045, 4, np.full(3, 0.55), np.array(ALGA_COLOURS[form % len(ALGA_COLOURS)]) * 0.8, rng)
+    return _bush(7, 0.06, 4, np.full(3, 0.55), np.array(ALGA_COLOURS[form % len(ALGA_COLOURS)]), rng)
 
 
 def sponge(rng: np.random.Generator) -> Mesh:

@@ -7,6 +7,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import gaussian_filter
 
 from reefsynth.assets.mesh import Mesh, blend, join, noise, sheet, tube
 from reefsynth_library.objects import Floats
@@ -67,27 +68,32 @@ def _outside(outline: Outline, depth: float, reach: float, colour: Floats, rng: 
 
     phase = np.tile(within, layers)[:, None]
     flaking = np.clip(0.7 + 0.55 * noise(around[1:], (2, 2, 1), rng), 0.05, 2).repeat(4, axis=0) * np.sqrt(growth)
-    flaking *= rng.uniform(0.45, 1.25) * (0.15 + 0.85 * outline.rough)
-    lumps = noise(points, 7, rng, 3)
-    points[..., 2] += np.sign(depth) * (0.042 * flaking * phase**1.5 + 0.009 * outline.rough * lumps)
+    flaking *= rng.uniform(0.35, 1.25) * (0.15 + 0.85 * outline.rough)
+    lumps = noise(points, 5, rng, 3)
+    points[..., 2] += np.sign(depth) * (0.05 * flaking * phase**1.5 + 0.016 * outline.rough * lumps)
 
     rays = noise(around[:1], (7, 7, 0), rng) * growth + 0.5 * noise(points, 3, rng) - rng.uniform(0.2, 1.8)
     paint = blend(colour * rng.lognormal(0, 0.13, (layers, 1, 1)).repeat(4, axis=0), STAIN, 0.55 * rays)
     paint = blend(paint, NACRE, outline.rough * 0.45 * (noise(points, 3, rng, 3) - 0.5))  # worn patches
     paint = blend(paint, NACRE, outline.rough * (0.25 * flaking * (phase > 0.9) + 0.4 * (growth == 1)))
-    shade = (1 - np.minimum(0.55 * flaking, 0.7) * (phase < 0.1)) * (1 + 0.13 * outline.rough * lumps)
-    return sheet(points, paint * shade[..., None], closed=True)
+    # Hollows are darker than crests, whatever coats them. The denoiser would smooth this away.
+    height = np.sign(depth) * points[..., 2]
+    crest = (height - gaussian_filter(height, (3, 2), mode=("nearest", "wrap"))) * (growth < 1)
+    shade = (1 - np.minimum(0.4 * flaking, 0.6) * (phase < 0.1)) * np.exp(np.clip(13 * crest, -0.7, 0.4))
+    return sheet(points, paint, closed=True, shade=shade * (1.05 + 0.25 * (growth == 1)))
 
 
 def _inside(outline: Outline, depth: float, reach: float, rng: np.random.Generator, flesh: bool = False) -> Mesh:
     growth = np.linspace(0, 1, 22)[:, None] ** 0.8 * np.ones(COLUMNS)
     points = outline.surface(growth * reach, depth)
-    points[..., 2] = 0.7 * points[..., 2] + 0.3 * outline.surface(growth * reach, 0)[..., 2]
+    points[..., 2] = 0.75 * points[..., 2] + 0.25 * outline.surface(growth * reach, 0)[..., 2]
     spot = np.hypot(points[..., 0] - 0.25, points[..., 1] - 0.25 * outline.width * rng.choice([-1, 1]))
     paint = blend(NACRE, (0.36, 0.32, 0.22), 0.3 + 0.25 * noise(points, 2.5, rng, 2))
     paint = blend(paint, SCAR, rng.uniform(0.4, 1) * np.clip((0.2 - spot) / 0.07, 0, 1))
     paint = blend(paint, STAIN, rng.uniform(0.1, 0.7) * np.exp(-(((growth - 0.91) / 0.05) ** 2)))
-    return sheet(points, blend((0.3, 0.24, 0.15), SCAR, growth**6) if flesh else paint, closed=True, grip=0.75)
+    paint = blend((0.3, 0.24, 0.15), (0.06, 0.05, 0.04), growth**6) if flesh else paint
+    lip = 1 + 0.3 * (growth > 0.95) - 0.3 * np.exp(-(((growth - 0.86) / 0.07) ** 2) - ((growth - 0.86) / 0.3) ** 2)
+    return sheet(points, paint, closed=True, grip=0.8, shade=lip - 0.35 * np.exp(-((growth / 0.2) ** 2)))
 
 
 def _barnacles(shell: Mesh, side: int, rng: np.random.Generator) -> list[Mesh]:

@@ -16,14 +16,14 @@ NEAR_M = 2
 def growth(objects: Objects, seabed: Seabed) -> Objects:
     """Tufts of alga and sponge on shells and rocks."""
     hosts = objects[of_kind(objects, "oyster", "rock", "stone")]
-    tufted = hosts[chance(hosts, 10) < 0.16 * seabed.fouling**2]
+    tufted = hosts[chance(hosts, 10) < 0.3 * seabed.fouling**3]
     tufts = tufted.copy()
-    tufts["position"][:, 2] += half_heights(tufted) * np.where(tufted["cemented"], -0.3, 0.45)
+    tufts["position"][:, 2] += half_heights(tufted) * np.where(tufted["cemented"], 0.1, 0.6)
     tufts["position"][:, :2] += (np.c_[chance(tufted, 11), chance(tufted, 12)] - 0.5) * 0.7 * tufted["size"][:, None]
-    sponge = chance(tufted, 13) < 0.12
+    sponge = chance(tufted, 13) < 0.08
     # One alga dominates a site.
     alga = FIRST["alga"] + (seabed.seed + (chance(tufted, 14) < 0.2)) % FAMILIES["alga"][0]
-    size = np.where(sponge, 0.6, 1) * (0.035 + 0.09 * chance(tufted, 15) ** 2)
+    size = np.where(sponge, 0.6, 1) * (0.04 + 0.12 * chance(tufted, 15) ** 2)
     return _pieces(tufts, np.where(sponge, FIRST["sponge"] + tufted["seed"] % 2, alga), size)
 
 

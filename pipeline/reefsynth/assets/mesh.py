@@ -16,7 +16,7 @@ _LATTICE = np.random.default_rng(0).normal(size=(32, 32, 32)) * 2.4
 class Mesh:
     vertices: Floats
     triangles: NDArray[np.int32]
-    colours: Floats  # linear RGB albedo, then how readily silt and fouling take hold
+    colours: Floats  # linear RGB albedo, how readily silt and fouling take hold, and baked shade that shows through them
 
     def moved(self, offset: ArrayLike = 0, attitude_deg: ArrayLike = (0, 0, 0), scale: ArrayLike = 1) -> "Mesh":
         return replace(self, vertices=(self.vertices * scale) @ rotation_matrices(attitude_deg).T + offset)
@@ -60,15 +60,15 @@ def join(parts: list[Mesh]) -> Mesh:
     )
 
 
-def sheet(points: Floats, colour: ArrayLike, *, closed: bool = False, grip: float = 1.0) -> Mesh:
+def sheet(points: Floats, colour: ArrayLike, *, closed: bool = False, grip: float = 1.0, shade: ArrayLike = 1) -> Mesh:
     """A surface through a grid of points (rows, columns, 3). `closed` joins the last column to the first."""
     rows, columns = points.shape[:2]
     index = np.arange(rows * columns, dtype=np.int32).reshape(rows, columns)
     index = np.c_[index, index[:, :1]] if closed else index
     a, b, c, d = index[:-1, :-1], index[1:, :-1], index[1:, 1:], index[:-1, 1:]
-    colours = np.full((rows, columns, 4), grip, np.float32)
-    colours[..., :3] = np.clip(colour, 0.004, 0.9)
-    return Mesh(points.reshape(-1, 3), np.stack([a, b, c, a, c, d], axis=-1).reshape(-1, 3), colours.reshape(-1, 4))
+    colours = np.full((rows, columns, 5), grip, np.float32)
+    colours[..., :3], colours[..., 4] = np.clip(colour, 0.004, 0.9), shade
+    return Mesh(points.reshape(-1, 3), np.stack([a, b, c, a, c, d], axis=-1).reshape(-1, 3), colours.reshape(-1, 5))
 
 
 def tube(path: ArrayLike, radius: ArrayLike, colour: ArrayLike, sides: int = 8, grip: float = 1.0) -> Mesh:

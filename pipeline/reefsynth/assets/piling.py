@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
-from reefsynth.assets.catalogue import chance, packed_proxies, shape
+from reefsynth.assets.catalogue import chance, packed_proxies, proxy, shape
 from reefsynth_library.kinds import KINDS
 from reefsynth_library.objects import Floats, Objects, attitudes, half_heights, of_kind, rotation_matrices
 from reefsynth_library.seabed import Seabed
@@ -30,6 +30,9 @@ def settle(placed: Objects, seabed: Seabed, *, rough: bool = False) -> Objects:
     objects["attitude"][free & (chance(objects, 5) < np.where(of_kind(objects, "oyster"), 0.4, 0.5)), 2] = 180
     rotation = rotation_matrices(objects["attitude"])
     z = objects["position"][:, 2] + half_heights(objects) * (1 - 2 * objects["burial"])
+    for i in np.flatnonzero(~loose & objects["attitude"][:, 1:].any(axis=1)):  # a tilted box overstates the reach
+        reach = (proxy(int(objects["form"][i])).mesh.vertices * objects["scale"][i]) @ rotation[i, 2]
+        z[i] = objects["position"][i, 2] - reach.min() - objects["burial"][i] * np.ptp(reach)
 
     solid = np.flatnonzero((loose | of_kind(objects, "rock")) & ~hovering & (not rough))
     if len(solid):

@@ -23,10 +23,10 @@ def shipwreck(rng: np.random.Generator) -> Mesh:
     along, around = np.linspace(0, 1, 150)[:, None], np.linspace(-1, 1, 121)
     skin = _hull(along, around)
     strakes = 1 - 0.55 * (np.arange(121) % 5 == 0)
-    paint = blend((0.3, 0.3, 0.27), RUST, 0.6 + 0.5 * noise(skin, (3, 3, 0.8), rng, 3)) * strakes[:, None]
+    paint = blend((0.42, 0.4, 0.33), RUST, 0.5 + 0.5 * noise(skin, (1.5, 1.5, 1), rng, 3)) * strakes[:, None]
     hull = sheet(skin, paint, grip=0.8)
     breach = np.linalg.norm((skin - _hull(np.array(rng.uniform(0.5, 0.65)), np.array(0.85))) * (0.6, 1, 1), axis=-1)
-    sound = (breach + 0.12 * noise(skin, (1, 6, 6), rng) > 0.55).ravel()
+    sound = (breach + 0.12 * noise(skin, (1, 6, 6), rng) > 0.7).ravel()
     parts = [Mesh(hull.vertices, hull.triangles[sound[hull.triangles].all(axis=1)], hull.colours)]
     parts.append(sheet(np.stack([skin[0, :61], skin[0, :59:-1]]), RUST))
     parts += [tube(_hull(np.array(at), around[::6]) * (1, 0.96, 1), 0.045, TIMBER, 5) for at in np.linspace(0, 0.9, 22)]

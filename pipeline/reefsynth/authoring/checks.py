@@ -10,6 +10,7 @@ from reefsynth.authoring.shorthand import CallData
 from reefsynth.world import build_scene
 from reefsynth_library.errors import ReefsynthError, SceneError
 from reefsynth_library.functions import AnyCall
+from reefsynth_library.quantity import UNITS
 from reefsynth_library.spec import Spec, explain
 
 IMPLIED = {0.0, 1.0, 90.0}  # the origin, "a" and "straight down"
@@ -26,14 +27,15 @@ def validated(calls: list[CallData]) -> list[AnyCall]:
         raise Refusal(explain(error)) from None
 
 
-def numbers_used(item: Any) -> Iterator[float]:
+def _strings(item: Any) -> Iterator[str]:
+    """The value of every argument, as text."""
     if isinstance(item, dict):
         item = [part for name, part in item.items() if name not in ("function", "jerlov")]
     if isinstance(item, list):
         for part in item:
-            yield from numbers_used(part)
+            yield from _strings(part)
     elif item is not None and not isinstance(item, bool):
-        yield from map(abs, numbers_in(str(item)))
+        yield str(item)
 
 
 def checked(calls: list[CallData], text: str, remarks: list[str]) -> list[AnyCall]:
@@ -41,10 +43,17 @@ def checked(calls: list[CallData], text: str, remarks: list[str]) -> list[AnyCal
     program = validated(calls)
     if not program:
         raise Refusal("it asks for nothing that can be built; describe objects, a route or the water")
-    used = set(numbers_used(calls))
+    written = list(_strings(calls))
+    used = {abs(number) for item in written for number in numbers_in(item)}
     excused = {number for remark in remarks for number in stated_numbers(remark)}
     if dropped := stated_numbers(text) - used - excused:
         raise Refusal(f"the figure {min(dropped):g} was not understood; say what it measures")
+    for figure in figures(text):
+        unit = figure.text.rpartition(" ")[2]
+        worth = UNITS.get(figure.dimension or "", {}).get(unit, 1)
+        kept = any(item.endswith(unit) and set(numbers_in(item)) & set(figure.numbers) for item in written)
+        if worth != 1 and not (kept or figure.worked_out or set(figure.numbers) <= excused):
+            raise Refusal(f"{figure.text} lost its unit; figures must be copied, with units")
     known = {abs(number) for figure in figures(text) for number in figure.numbers}
     if invented := used - known - IMPLIED:
         raise Refusal(f"the figure {min(invented):g} is not in the description; figures must be copied, with units")

@@ -104,14 +104,23 @@ class Daylight:
         at_bed, at_top = (modes * np.exp(rates * (z - self.origins))[:, None] for z in (0, depth))
         reflected = at_bed[:, up] - bed_albedo[:, None, None] * (flux @ at_bed[:, down])[:, None]
         wanted = np.tile(np.r_[from_above, np.zeros(STREAMS // 2)], (3, 1))[..., None]
-        amounts = np.linalg.solve(np.concatenate([at_top[:, down], reflected], axis=1), wanted)
+        amounts = np.linalg.solve(np.concatenate([at_top[:, down] - at_top[:, up] * ~window[:, None], reflected], axis=1), wanted)
         self.modes = modes * amounts.swapaxes(1, 2)
 
+        self.window = sky / (1 - SNELL_COSINE**2)
         self.sun = sun * np.exp(-optics.blurred_beam * depth / sun_cosine)
         self.sky = np.maximum((at_bed[:, down] @ amounts)[..., 0] @ flux - self.sun, 0)
 
     def veil(self, height_m: float, rise: Floats, range_m: Floats) -> Floats:
         """(rises, ranges, 3): light scattered into sight lines that climb by `rise` a metre, from this height."""
+        to_surface = (self.optics.depth_m - height_m) / np.maximum(rise, 1e-6)
+        # Beyond the surface lies the sky, within Snell's window, and outside it the water again, mirrored.
+        mirrored = self._gathered(self.optics.depth_m, -np.abs(rise), np.array([1e3]))
+        beyond = np.where(rise[:, None, None] > SNELL_COSINE, self.window, mirrored)
+        beyond = beyond * np.exp(-to_surface[:, None, None] * self.optics.blurred_beam)
+        return self._gathered(height_m, rise, range_m) + beyond * (range_m > to_surface[:, None])[..., None]
+
+    def _gathered(self, height_m: float, rise: Floats, range_m: Floats) -> Floats:
         sources = self.optics.veiling[:, None, None] * (_phase(-rise) @ self.modes)  # colour, rise, mode
         limit = np.where(rise > 0, self.optics.depth_m - height_m, height_m) / np.maximum(np.abs(rise), 1e-6)
         path = np.minimum(range_m, limit[:, None])[..., None]

@@ -5,17 +5,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reefsynth.imaging.camera import Pose
-from reefsynth.imaging.surfaces import Surfaces, blurred, coloured, luminance
+from reefsynth.imaging.surfaces import LUMA, Surfaces, blurred, coloured, luminance
 from reefsynth_library.conditions import Sensor
 from reefsynth_library.objects import Floats
 
 MID_GREY = 0.17
 DARKEST = 2e-5  # the radiance below which automatic exposure runs out of gain: about a lux on the seabed
-WHITE = 4.0
-# A camera's tone curve, from linear values up to WHITE: a soft shoulder, then sRGB.
-_LINEAR = np.linspace(0, WHITE, 16384)
-_TONED = np.where(_LINEAR < 0.5, _LINEAR, 1 - 0.5 * np.exp(1 - 2 * _LINEAR))
-_TONES = np.rint(255 * np.where(_TONED < 0.0031308, 12.92 * _TONED, 1.055 * _TONED ** (1 / 2.4) - 0.055)).astype("u1")
+WHITE, TONES = 4.0, 16384
+
+
+def _tone_curve(contrast: float) -> NDArray[np.uint8]:
+    """A table from linear values up to WHITE: a slope about mid grey, a soft shoulder, then sRGB."""
+    sloped = MID_GREY * (np.linspace(0, WHITE, TONES) / MID_GREY) ** contrast
+    toned = np.where(sloped < 0.4, sloped, 1 - 0.36 / (np.maximum(sloped, 0.4) + 0.2))
+    return np.rint(255 * np.where(toned < 0.0031308, 12.92 * toned, 1.055 * toned ** (1 / 2.4) - 0.055)).astype("u1")
 
 
 def smeared(radiance: Floats, surfaces: Surfaces, later: Pose) -> Floats:
@@ -34,8 +37,8 @@ def smeared(radiance: Floats, surfaces: Surfaces, later: Pose) -> Floats:
     return sum(copies) / np.float32(taps)
 
 
-def expose(radiance: Floats, sensor: Sensor, rng: np.random.Generator) -> tuple[NDArray[np.uint8], float]:
-    """The sRGB image, and the radiance that its noise is worth."""
+def expose(radiance: Floats, cast: Floats, sensor: Sensor, rng: np.random.Generator) -> tuple[NDArray[np.uint8], float]:
+    """The sRGB image, and the radiance that its noise is worth. `cast` is the colour that white has taken on."""
     height, width = radiance.shape[:2]
     off_axis = np.add.outer(*(np.linspace(-side, side, side, dtype=np.float32) ** 2 for side in (height, width)))
     falloff = 1 - 0.8 * sensor.vignette * off_axis / (height**2 + width**2)
@@ -43,12 +46,14 @@ def expose(radiance: Floats, sensor: Sensor, rng: np.random.Generator) -> tuple[
 
     metered = image[::4, ::4].reshape(-1, 3)
     mean = np.maximum(metered.mean(axis=0), 1e-12)
-    level = float(mean @ (0.2126, 0.7152, 0.0722))
+    level = float(mean @ LUMA)
     # No camera lifts a channel that the water has emptied by more than a few stops.
-    balance = np.minimum((level / mean) ** sensor.white_balance, 8)
-    balance *= level / (mean * balance @ (0.2126, 0.7152, 0.0722))
+    balance = np.minimum((cast.max() / cast) ** sensor.white_balance, 12)
+    wanted = np.array([sensor.red, 1, sensor.blue])
+    balance = np.where(wanted, wanted ** (1 / sensor.contrast) * mean[1] * balance[1] / mean, balance)
+    balance *= level / (mean * balance @ LUMA)
     highlights = float(np.percentile(luminance(metered[None]), 97))
-    gain = MID_GREY * 2**sensor.exposure / max(level, highlights / 4.5, DARKEST)
+    gain = MID_GREY * 2 ** (sensor.exposure / sensor.contrast) / max(level, highlights / 4, DARKEST)
     image = image * coloured(falloff, gain * balance)
 
     # Shot noise and read noise, both larger in dim light. Demosaicing shares most of it between the channels.
@@ -56,8 +61,8 @@ def expose(radiance: Floats, sensor: Sensor, rng: np.random.Generator) -> tuple[
     grain = rng.standard_normal((height, width, 1), np.float32)
     tint = cv2.resize(rng.standard_normal((height // 2, width // 2, 3), np.float32), (width, height))
     image += (0.9 * grain + 0.6 * tint) * np.float32(spread) * cv2.sqrt(np.maximum(image, 0) + np.float32(0.005))
-    steps = np.clip(image * np.float32((len(_TONES) - 1) / WHITE) + np.float32(0.5), 0, len(_TONES) - 1)
-    return _TONES.take(steps.astype(np.uint16)), (spread * MID_GREY**0.5 + 0.002) / gain
+    steps = np.clip(image * np.float32((TONES - 1) / WHITE) + np.float32(0.5), 0, TONES - 1)
+    return _tone_curve(sensor.contrast).take(steps.astype(np.uint16)), (spread * MID_GREY**0.5 + 0.002) / gain
 
 
 def jpeg(image: NDArray[np.uint8], sensor: Sensor) -> bytes:

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from reefsynth.imaging.camera import Camera, Pose
 from reefsynth_library.objects import Floats
 
+LUMA = np.array([0.2126, 0.7152, 0.0722], np.float32)
+
 
 @dataclass(frozen=True)
 class Surfaces:
@@ -49,4 +51,4 @@ def coloured(plane: Floats, colour: Floats) -> Floats:
 
 
 def luminance(image: Floats) -> Floats:
-    return cv2.transform(image, np.array([[0.2126, 0.7152, 0.0722]], np.float32))
+    return cv2.transform(image, LUMA[None])

@@ -13,7 +13,7 @@ from reefsynth_library.conditions import Light
 from reefsynth_library.objects import Floats
 
 BLUR_RAD = (0.005, 0.02)  # the narrow lobe's core and skirt, seen from the camera
-RISES, RANGES = 33, 40  # the size of the veil's table
+RISES, RANGES = 65, 40  # the size of the veil's table
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ class Underwater:
     radiance: Floats  # linear RGB at the lens
     direct: Floats  # the part of it that came straight from a surface
     daylight: Floats  # RGB illuminance at the seabed
+    cast: Floats  # the colour that a white surface has taken on
 
 
 def submerge(surfaces: Surfaces, optics: Optics, light: Light, t: float | None) -> Underwater:
@@ -33,7 +34,8 @@ def submerge(surfaces: Surfaces, optics: Optics, light: Light, t: float | None) 
     if light.sky == "sun":
         lit += coloured(sun if t is None else sun * caustics(surfaces, optics, light, t), day.sun)
     lamplit = lamps.illuminance(surfaces, optics, lamp) if light.lamps else None
-    leaving = surfaces.albedo * (lit if lamplit is None else lit + lamplit)
+    lit = lit if lamplit is None else lit + lamplit
+    leaving = surfaces.albedo * lit
 
     # Surfaces melt into the veil before the far clip, so that the seabed never ends in view.
     fade = np.maximum(surfaces.depth / surfaces.far_m - 0.7, 0) / 0.3
@@ -46,7 +48,8 @@ def submerge(surfaces: Surfaces, optics: Optics, light: Light, t: float | None) 
         radiance += _veil(surfaces, day, range_m)
     if lamplit is not None:
         radiance += lamps.glow(surfaces, optics, surfaces.albedo * lamplit, formed)
-    return Underwater(radiance, direct, day.sky + day.sun)
+    white = (lit[::8, ::8] * formed[::8, ::8]).mean(axis=(0, 1)) + 1e-3 * day.sky + 1e-12
+    return Underwater(radiance, direct, day.sky + day.sun, white)
 
 
 def _veil(surfaces: Surfaces, day: Daylight, range_m: Floats) -> Floats:

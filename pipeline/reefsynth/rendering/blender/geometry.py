@@ -55,7 +55,7 @@ class Geometry:
         columns = {
             "turn": np.c_[roll, -pitch, yaw],
             "stretch": objects["scale"],
-            "tint": np.exp(natural[:, None] * (warmth * (0.22, 0, -0.35) + 0.7 * brightness)),
+            "tint": np.exp(natural[:, None] * ((warmth + 0.3) * (0.14, 0, -0.26) + 0.7 * brightness)),
             "luck": np.stack([chance(objects, stream) for stream in (22, 23, 24)], axis=1),
             "form": objects["form"],
             "label": objects["id"],
@@ -79,7 +79,8 @@ class Geometry:
         mesh.attributes["position"].data.foreach_set("vector", source.vertices.astype(np.float32).ravel())
         mesh.attributes[".corner_vert"].data.foreach_set("value", source.triangles.ravel())
         mesh.polygons.foreach_set("loop_start", np.arange(0, source.triangles.size, 3, dtype=np.int32))
-        mesh.attributes.new("paint", "FLOAT_COLOR", "POINT").data.foreach_set("color", source.colours.ravel())
+        mesh.attributes.new("paint", "FLOAT_COLOR", "POINT").data.foreach_set("color", source.colours[:, :4].ravel())
+        mesh.attributes.new("shade", "FLOAT", "POINT").data.foreach_set("value", source.colours[:, 4].ravel())
         if not mesh.materials:
             mesh.materials.append(material)
         mesh.update(calc_edges=True)

@@ -17,7 +17,7 @@ from reefsynth.rendering.blender.nodes import Tree
 from reefsynth_library.conditions import Light
 
 LAMP_WATTS = 4 * math.pi**2  # makes a white card at 1 m read 1
-SKY_AT_HORIZON = 0.12  # of the zenith's excess: under water, daylight comes mostly from above
+SKY_AT_HORIZON = 0.07  # of its brightest
 
 
 class Lighting:
@@ -50,13 +50,17 @@ class Lighting:
             lamp.hide_render = not light.lamps
 
         tree = Tree(self.world.node_tree)
-        rise = tree.parts(tree.node("ShaderNodeTexCoord").outputs["Generated"])[2]
+        direction = tree.node("ShaderNodeTexCoord").outputs["Generated"]
         if optics:
-            strength = tree.math("MULTIPLY", tree.math("GREATER_THAN", rise, SNELL_COSINE), sky / (1 - SNELL_COSINE**2))
+            window = tree.math("GREATER_THAN", tree.parts(direction)[2], SNELL_COSINE)
+            strength = tree.math("MULTIPLY", window, sky / (1 - SNELL_COSINE**2))
             self._flood(optics)
         else:
-            total = SKY_AT_HORIZON + 2 / 3
-            strength = tree.math("MULTIPLY_ADD", tree.math("MAXIMUM", rise, 0), 1 / total, SKY_AT_HORIZON / total)
+            # Scattered daylight comes mostly from above, and leans toward the sun. Level ground gets 1.
+            along = tree.node("ShaderNodeVectorMath", {0: direction, 1: toward}, operation="DOT_PRODUCT").outputs[1]
+            total = SKY_AT_HORIZON + toward[2] / 2
+            peak = tree.math("POWER", tree.math("MAXIMUM", along, 0), 2)
+            strength = tree.math("MULTIPLY_ADD", peak, 1 / total, SKY_AT_HORIZON / total)
         glow = tree.node("ShaderNodeBackground", {0: (1, 1, 1, 1) if optics else (1, 0, 0, 1), 1: strength})
         tree.node("ShaderNodeOutputWorld", {0: glow.outputs[0]})
         # Bounced rays find the sky by themselves, which leaves each shadow ray for the sun or a lamp.
@@ -76,7 +80,13 @@ class Lighting:
             ).outputs[0]
             for share, g in ((NARROW_SHARE, NARROW_G), (1 - NARROW_SHARE, WIDE_G))
         ]
-        tree.node("ShaderNodeOutputMaterial", {"Volume": tree.node("ShaderNodeAddShader", dict(enumerate(lobes))).outputs[0]})
+        volume = tree.node("ShaderNodeAddShader", dict(enumerate(lobes))).outputs[0]
+        # Outside Snell's window the surface is a mirror.
+        steepness = tree.math("ABSOLUTE", tree.parts(tree.node("ShaderNodeNewGeometry").outputs["Incoming"])[2])
+        mirror = tree.node("ShaderNodeBsdfAnisotropic", {"Color": (1, 1, 1, 1), "Roughness": 0}).outputs[0]
+        clear = tree.node("ShaderNodeBsdfTransparent").outputs[0]
+        surface = tree.node("ShaderNodeMixShader", {0: tree.math("GREATER_THAN", steepness, SNELL_COSINE), 1: mirror, 2: clear})
+        tree.node("ShaderNodeOutputMaterial", {"Surface": surface.outputs[0], "Volume": volume})
 
 
 def _linked(name: str, data: Any) -> Any:

@@ -50,9 +50,9 @@ class Studio:
         # One sample goes through the pixel's centre, so no id or depth is ever a blend of two.
         cycles.samples, cycles.seed, cycles.use_denoising = order.samples, order.seed, order.denoise
         cycles.filter_width = 1.0 if order.optics else 0.01
-        cycles.max_bounces = cycles.volume_bounces = 128 if order.optics else int(order.denoise)
+        cycles.max_bounces = cycles.volume_bounces = cycles.glossy_bounces = 128 if order.optics else int(order.denoise)
         if saving:
-            for image in (self.materials.grain, self.materials.sediment):
+            for image in bpy.data.images:
                 image.pack()
             bpy.ops.wm.save_as_mainfile(filepath=str(order.path), compress=True)
         else:

@@ -1,0 +1,34 @@
+import pytest
+from helpers import write_spec
+from hypothesis import settings
+
+import reefsynth
+from reefsynth.rendering.renderer import Renderer
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+BED = """oyster_bed(count=3000, side=4); scatter(kind=rock, count=6, side=4); scatter(kind=grass, count=20, side=4);
+orbit(radius=1, altitude=0.8); set_roll(angle=8); set_camera(tilt=-65); set_water(visibility=2 to 6 m)"""
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_environment(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PREFECT_HOME", str(tmp_path_factory.mktemp("prefect")))
+        for name in ("PREFECT_API_URL", "REEFSYNTH_MODEL", "OPENAI_API_KEY", "OPENAI_BASE_URL"):
+            patch.delenv(name, raising=False)
+        yield
+
+
+@pytest.fixture(scope="session")
+def renderer(tmp_path_factory):
+    with Renderer(2, tmp_path_factory.mktemp("logs") / "blender.log") as session:
+        yield session
+
+
+@pytest.fixture(scope="session")
+def bed(tmp_path_factory):
+    """A real build: two scenes on a turning route, each of two shards, in two waters."""
+    work = tmp_path_factory.mktemp("bed")
+    return reefsynth.build(write_spec(work / "bed.json", BED), workdir=work, scenes=2, frames=26, size="160x120", waters=2)

@@ -1,0 +1,47 @@
+import subprocess
+import sys
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from reefsynth.authoring.shorthand import parse
+from reefsynth.imaging.camera import Pose
+from reefsynth.world import build_scene
+from reefsynth_library.spec import Spec
+
+COMMAND = [sys.executable, "-m", "reefsynth"]
+
+
+def spec_of(calls):
+    return Spec(program=parse(calls))
+
+
+def scene_of(calls, seed=0):
+    return build_scene(spec_of(calls).program, seed)
+
+
+def write_spec(path, calls):
+    path.write_text(spec_of(calls).dumps())
+    return path
+
+
+def cli(*arguments, cwd):
+    return subprocess.run([*COMMAND, *map(str, arguments)], cwd=cwd, capture_output=True, text=True, check=False)
+
+
+def looking_down(x, y, z):
+    """With east to the right of the image and north at its top."""
+    return Pose(np.diag([1.0, -1, -1]), np.array([x, y, z], float))
+
+
+def pose_of(frame, prefix):
+    """A pose from a row of the frames table, by the documented conventions alone."""
+    rotation = Rotation.from_quat([frame[f"{prefix}_q{part}"] for part in "xyzw"]).as_matrix()
+    return rotation, np.array([frame[f"{prefix}_{axis}"] for axis in "xyz"])
+
+
+def world_points(frame, depth):
+    rows, columns = np.indices(depth.shape)
+    local = np.dstack([(columns - frame.cx) / frame.fx * depth, (rows - frame.cy) / frame.fy * depth, depth])
+    rotation, position = pose_of(frame, "cam")
+    return local @ rotation.T + position

@@ -1,0 +1,67 @@
+"""The real embedded model. The first run on a machine downloads it."""
+
+import numpy as np
+import psutil
+import pytest
+
+import reefsynth
+from reefsynth.authoring import prompt
+from reefsynth.authoring.author import author
+from reefsynth.authoring.checks import validated
+from reefsynth.authoring.embedded import server
+from reefsynth.authoring.inputs import Entry
+from reefsynth.authoring.shorthand import parse
+from reefsynth.world import build_scene
+
+DESCRIPTIONS = {
+    "move": "Drive the BlueROV from 1,1,0 to 12,20,0.",
+    "ring": "Set out fifteen oysters on a circle of radius 2 around the origin, in green water with 9 ft visibility.",
+    "clear": "Spread 500 oysters over a 20 m square centred on the origin, then remove everything in a square of side 8.",
+    "orbit": "Let the robot fly a circular path of radius 5 around the origin.",
+    "shark": "A hammerhead shark circling above thirty oysters.",
+    "negative": "Six rocks on a ring of radius -2 m.",
+}
+
+
+@pytest.fixture(scope="module")
+def work(tmp_path_factory):
+    return tmp_path_factory.mktemp("embedded")
+
+
+@pytest.fixture(scope="module")
+def results(work):
+    found, listening = {}, set()
+    entries = [Entry(name, text) for name, text in DESCRIPTIONS.items()]
+    for result in author(entries, None, work / "scene_specs", print):
+        found[result.entry.source] = result
+        models = [child for child in psutil.Process().children() if "embedded.serve" in " ".join(child.cmdline())]
+        listening |= {each.laddr.ip for each in models[0].net_connections()}
+    assert listening == {"127.0.0.1"} and not models[0].is_running()
+    return found
+
+
+def test_routes_and_objects_come_out_as_said(results):
+    move, ring, clear, orbit = (build_scene(results[name].spec.program, 0) for name in list(DESCRIPTIONS)[:4])
+    assert move.trajectory.position[[0, -1], :2] == pytest.approx(np.array([(1, 1), (12, 20)]))
+    assert np.hypot(*ring.objects["position"][:, :2].T) == pytest.approx([2] * 15)
+    assert (ring.variant(0)[0].colour, ring.variant(0)[0].visibility_m) == ("green", pytest.approx(2.7432))
+    reach = np.abs(clear.objects["position"][:, :2]).max(axis=1)
+    assert 380 < len(reach) < 460 and 4 < reach.min() < 4.5 and 9.5 < reach.max() <= 10
+    assert np.hypot(*orbit.trajectory.position[-400:, :2].T) == pytest.approx(5, abs=0.01)
+
+
+def test_what_cannot_be_built_is_refused_with_the_reason(results):
+    assert results["shark"].spec is None and "shark" in results["shark"].message
+    assert results["negative"].spec is None and "-2 m" in results["negative"].message
+
+
+def test_a_second_run_starts_no_model_and_builds(results, work, monkeypatch):
+    monkeypatch.setattr(server, "serving", lambda *_: pytest.fail("the spec is cached"))
+    dataset = reefsynth.build(describe=DESCRIPTIONS["ring"], workdir=work, scenes=2, frames=3, size="160x120")
+    assert len(dataset.objects) == 30 and set(dataset.annotations.category) == {"oyster"}
+
+
+def test_the_prompts_examples_are_valid_calls():
+    replies = [line for line in prompt.examples().splitlines() if "(" in line and line[0] not in "#>"]
+    calls = [call for line in replies for call in parse(line) if call["function"] not in ("also", "skip")]
+    assert len(validated(calls)) > 50

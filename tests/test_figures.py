@@ -1,0 +1,45 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from reefsynth.authoring import shorthand
+from reefsynth.authoring.figures import figures, normalise
+from reefsynth.authoring.naming import kinds_named
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("three hundred and twelve shells, 2,500 more, 3k and two dozen", ["312", "2500", "3000", "24"]),
+        ("half a metre per second, two and a half feet up", ["0.5 m/s", "2.5 ft"]),
+        ("a 4x6m plot at 35 clams per square meter", ["4 m", "6 m", "35/m2"]),
+        ("one rock every 4 sq m, 9 per m²", ["0.25/m2", "9/m2"]),
+        ("from 1,2,3 to [4,-5] and (100,200) and x=7, y=8", ["(1, 2, 3)", "(4, -5)", "(100, 200)", "(7, 8)"]),
+        ("between 1 and 4 metres, 10-30%, 2 m to 3 m", ["1 to 4 m", "10 to 30%", "2 to 3 m"]),
+        ("minus five degrees, 20°, .5 knots", ["-5 deg", "20 deg", "0.5 knots"]),
+        ("a second BlueROV2 for YOLOv8 in Jerlov 3C, 6 in a row", ["6"]),
+        ("10 rocks 2 m apart", ["10", "2 m"]),
+    ],
+)
+def test_code_reads_the_figures(text, wanted):
+    assert [figure.text for figure in figures(normalise(text)) if not figure.worked_out] == wanted
+
+
+def test_code_does_the_arithmetic():
+    assert "20" in [figure.text for figure in figures("a quarter as many rocks", before="80 oysters")]
+
+
+@given(st.text("0123456789 ,.()-x/mhalf%é\n", max_size=40))
+def test_any_text_can_be_read(text):
+    plain = normalise(text)
+    assert all(figure.text in plain for figure in figures(plain) if not figure.worked_out)
+
+
+def test_kinds_are_found_through_plurals_and_slips_but_not_in_other_words():
+    assert kinds_named("Oystres, sea-grass and two boulders", loosely=False) == ["oyster", "rock", "grass"]
+    assert kinds_named("a whale by the rocket, calm water, coastal", loosely=True) == []
+
+
+def test_shorthand_round_trips():
+    line = "ring(kind=rock, radius=2 ft, centre=get_position(name=coral)); travel(to=(1, -2)); set_lamps(on=true)"
+    assert "; ".join(map(shorthand.write, shorthand.parse(line))) == line

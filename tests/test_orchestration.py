@@ -1,0 +1,96 @@
+import os
+import signal
+import subprocess
+import time
+
+import psutil
+import pytest
+from helpers import COMMAND, looking_down, scene_of, write_spec
+
+import reefsynth
+from reefsynth import planning
+from reefsynth.imaging.camera import Camera
+from reefsynth.rendering import renderer as rendering
+from reefsynth.rendering.farm import Farm
+
+SMALL = {"scenes": 2, "frames": 4, "size": "64x48"}
+
+
+@pytest.fixture
+def spec(tmp_path):
+    return write_spec(tmp_path / "reef.json", "scatter(kind=clam, count=80, side=1)")
+
+
+def records(work):
+    return {path: path.stat().st_mtime_ns for path in work.glob("renders/*/record.json")}
+
+
+def test_labels_and_poses_do_not_depend_on_workers_or_shard_size(tmp_path, spec, monkeypatch):
+    one = reefsynth.build(spec, workdir=tmp_path / "a", workers=1, **SMALL)
+    monkeypatch.setattr(planning, "FRAMES_PER_SHARD", 3)
+    two = reefsynth.build(spec, workdir=tmp_path / "b", workers=2, **SMALL)
+    assert len(records(tmp_path / "b")) == 4
+    assert one.frames.equals(two.frames) and one.objects.equals(two.objects)
+    assert one.annotations.drop(columns="contrast").equals(two.annotations.drop(columns="contrast"))
+    for name in (*one.frames["mask"], *one.frames.depth):
+        assert (one.root / name).read_bytes() == (two.root / name).read_bytes()
+
+
+def test_only_new_damaged_or_changed_shards_are_rendered(tmp_path, spec):
+    first = reefsynth.build(spec, workdir=tmp_path, **SMALL).frames
+    before = records(tmp_path)
+    damaged, sound = before
+    (image := next(damaged.parent.glob("images/*"))).write_bytes(image.read_bytes()[::-1])
+    more = reefsynth.build(spec, workdir=tmp_path, **SMALL | {"scenes": 3}).frames
+    after = records(tmp_path)
+    assert len(after) == 3 and after[sound] == before[sound] and after[damaged] != before[damaged]
+    assert more[: len(first)].equals(first)
+    write_spec(spec, "scatter(kind=clam, count=81, side=1)")
+    assert len(reefsynth.build(spec, workdir=tmp_path, **SMALL).objects) == 162
+
+
+def test_a_failed_shard_fails_the_build_and_loses_no_other(tmp_path, spec, monkeypatch):
+    render = Farm.render
+
+    def failing(self, shard):
+        if shard.layout.number == 0:
+            raise rendering.RenderError("Blender was killed by SIGSEGV")
+        render(self, shard)
+
+    monkeypatch.setattr(Farm, "render", failing)
+    with pytest.raises(reefsynth.ReefsynthError, match=r"1 of 2 shards failed: .*SIGSEGV"):
+        reefsynth.build(spec, workdir=tmp_path, out=tmp_path / "out", **SMALL)
+    assert len(records(tmp_path)) == 1 and not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(("sent", "message"), [(signal.SIGKILL, "killed by SIGKILL; its log is"), (signal.SIGSTOP, "hung")])
+def test_a_killed_or_hung_blender_is_reported(tmp_path, monkeypatch, sent, message):
+    with rendering.Renderer(1, tmp_path / "log") as session:
+        session.load(scene_of(""))
+        monkeypatch.setattr(rendering, "PATIENCE_S", 1)
+        session.process.send_signal(sent)
+        with pytest.raises(rendering.RenderError, match=message):
+            session.shoot(Camera.from_fov(32, 24, 60), looking_down(0, 0, 1), 0)
+        assert session.process.poll() is not None
+
+
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_build_leaves_no_child_and_no_traceback(tmp_path, spec, sent):
+    arguments = ["build", spec, "--scenes", "200", "--frames", "2", "--size", "64x48"]
+    build = subprocess.Popen([*COMMAND, *arguments], cwd=tmp_path, stderr=subprocess.PIPE, text=True)
+    while not records(tmp_path) and build.poll() is None:
+        time.sleep(0.2)
+    children = psutil.Process(build.pid).children(recursive=True)
+    build.send_signal(sent)
+    errors = build.communicate(timeout=120)[1]
+    assert build.returncode != 0 and "Traceback" not in errors
+    assert children and not psutil.wait_procs(children, timeout=20)[1]
+    assert 0 < len(records(tmp_path)) < 200
+
+
+def test_the_deployed_flow_builds(tmp_path, spec):
+    from reefsynth.flows.deployed import build_dataset
+
+    root = build_dataset(inputs=[str(spec)], workdir=str(tmp_path), settings=SMALL)
+    assert len(reefsynth.load(root)) == 8
+    assert os.environ["PREFECT_SERVER_ANALYTICS_ENABLED"] == "false"

@@ -1,8 +1,8 @@
 import pytest
-from helpers import write_spec
 from hypothesis import settings
 
 import reefsynth
+from helpers import write_spec
 from reefsynth.rendering.renderer import Renderer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -31,4 +31,6 @@ def renderer(tmp_path_factory):
 def bed(tmp_path_factory):
     """A real build: two scenes on a turning route, each of two shards, in two waters."""
     work = tmp_path_factory.mktemp("bed")
-    return reefsynth.build(write_spec(work / "bed.json", BED), workdir=work, scenes=2, frames=26, size="160x120", waters=2)
+    return reefsynth.build(
+        write_spec(work / "bed.json", BED), workdir=work, scenes=2, frames=26, size="160x120", waters=2
+    )

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from helpers import scene_of
 from scipy.spatial import Delaunay, KDTree
 
+from helpers import scene_of
 from reefsynth.assets.catalogue import FIRST, FORMS, prototype, proxy
 from reefsynth_library.objects import rotation_matrices
 
@@ -27,7 +27,10 @@ def test_oysters_and_the_bluerov_have_their_real_proportions():
 
 def test_each_sphere_holds_its_object():
     for item in scene_of("oyster_bed(count=30); scatter(kind=coral, count=4); put_object(kind=shipwreck)").objects:
-        assert np.linalg.norm(surface(item, prototype(item["form"])) - item["position"], axis=1).max() <= item["radius"] + 1e-6
+        assert (
+            np.linalg.norm(surface(item, prototype(item["form"])) - item["position"], axis=1).max()
+            <= item["radius"] + 1e-6
+        )
 
 
 def test_a_pile_neither_floats_nor_passes_through_itself():
@@ -52,5 +55,7 @@ def test_a_pile_neither_floats_nor_passes_through_itself():
 def test_clumps_stand_upright_and_burial_sinks_shells():
     clumped = scene_of("oyster_bed(count=200, side=2, clumped=1, dead=0)").objects
     assert np.median(clumped["attitude"][:, 1]) > 50
-    bare, sunk = (scene_of(f"oyster_bed(count=20, side=3, buried={share})").objects["position"][:, 2] for share in (0, 0.5))
+    bare, sunk = (
+        scene_of(f"oyster_bed(count=20, side=3, buried={share})").objects["position"][:, 2] for share in (0, 0.5)
+    )
     assert np.median(bare - sunk) > 0.007

@@ -3,9 +3,9 @@ import subprocess
 import sys
 
 import pytest
-from helpers import cli, write_spec
 
 import reefsynth
+from helpers import cli, write_spec
 from reefsynth.authoring.inputs import read_inputs
 
 FILES = {

@@ -6,11 +6,11 @@ import sys
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
-from helpers import write_spec
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 import reefsynth
+from helpers import write_spec
 from reefsynth.dataset import schema
 from reefsynth.rendering import farm
 
@@ -69,12 +69,15 @@ def test_thresholds_change_at_export_and_drops_are_counted(bed, tmp_path, no_ren
 
 def test_a_moved_dataset_loads_without_bpy_or_prefect(bed, tmp_path):
     shutil.copytree(bed.root, moved := tmp_path / "déplacé")
-    code = "import sys, reefsynth; print(reefsynth.load(sys.argv[1])[-1].image.shape, {'bpy', 'prefect'} & set(sys.modules))"
+    code = """import sys, reefsynth
+print(reefsynth.load(sys.argv[1])[-1].image.shape, {'bpy', 'prefect'} & set(sys.modules))"""
     assert subprocess.check_output([sys.executable, "-c", code, moved], text=True) == "(120, 160, 3) set()\n"
 
 
 def test_frames_without_objects_are_valid_negatives(tmp_path):
-    dataset = reefsynth.build(write_spec(tmp_path / "bare.json", "set_seabed(material=sand)"), workdir=tmp_path, **SMALL)
+    dataset = reefsynth.build(
+        write_spec(tmp_path / "bare.json", "set_seabed(material=sand)"), workdir=tmp_path, **SMALL
+    )
     coco = COCO(dataset.root / "annotations/train.json")
     assert (len(coco.imgs), len(coco.anns), len(dataset.objects)) == (2, 0, 0)
     assert dataset[0].labels.empty and not dataset[0].mask.any()

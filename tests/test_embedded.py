@@ -16,7 +16,7 @@ from reefsynth.world import build_scene
 DESCRIPTIONS = {
     "move": "Drive the BlueROV from 1,1,0 to 12,20,0.",
     "ring": "Set out fifteen oysters on a circle of radius 2 around the origin, in green water with 9 ft visibility.",
-    "clear": "Spread 500 oysters over a 20 m square centred on the origin, then remove everything in a square of side 8.",
+    "clear": "Spread 500 oysters over a 20 m square about the origin, then remove everything in a square of side 8.",
     "orbit": "Let the robot fly a circular path of radius 5 around the origin.",
     "shark": "A hammerhead shark circling above thirty oysters.",
     "negative": "Six rocks on a ring of radius -2 m.",

@@ -1,9 +1,9 @@
 import cv2
 import numpy as np
 import pytest
-from helpers import looking_down, pose_of, scene_of, world_points, write_spec
 
 import reefsynth
+from helpers import looking_down, pose_of, scene_of, world_points, write_spec
 from reefsynth.assets.catalogue import prototype
 from reefsynth.imaging.calibration import read_calibration
 from reefsynth.imaging.camera import Camera
@@ -80,7 +80,9 @@ def test_on_a_turning_route_every_pose_puts_its_own_mask_on_the_objects(bed):
 
 def test_the_stored_mount_links_vehicle_and_camera_and_photos_are_regular(bed):
     for _, frame in bed.frames.iterrows():
-        (vehicle, at), (mount, offset), (camera, position) = (pose_of(frame, name) for name in ("vehicle", "mount", "cam"))
+        (vehicle, at), (mount, offset), (camera, position) = (
+            pose_of(frame, name) for name in ("vehicle", "mount", "cam")
+        )
         assert vehicle @ mount == pytest.approx(camera) and at + vehicle @ offset == pytest.approx(position)
     assert np.degrees(np.arcsin(mount[2, 2])) == pytest.approx(-65)
     intervals = np.diff(bed.frames.t.unique()[:26])

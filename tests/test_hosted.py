@@ -5,8 +5,8 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from helpers import cli
 
+from helpers import cli
 from reefsynth.authoring.author import author
 from reefsynth.authoring.inputs import Entry
 from reefsynth.authoring.schema import reply_schema

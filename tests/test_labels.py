@@ -2,12 +2,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import looking_down, scene_of
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from pycocotools import mask as coco_mask
 
+from helpers import looking_down, scene_of
 from reefsynth.imaging.camera import Camera
 from reefsynth.labels.instances import Instances
 from reefsynth.rendering.frames import develop

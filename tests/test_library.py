@@ -3,13 +3,13 @@ import math
 
 import numpy as np
 import pytest
-from helpers import scene_of, spec_of
 from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 from scipy import constants
 from scipy.spatial.transform import Rotation
 
+from helpers import scene_of, spec_of
 from reefsynth_library.errors import ReefsynthError, SceneError
 from reefsynth_library.functions import FUNCTIONS
 from reefsynth_library.kinds import STATES
@@ -84,10 +84,14 @@ def test_density_dead_share_and_size_are_as_said():
 
 
 def test_patterns():
-    assert np.hypot(*(xy(scene_of("ring(kind=rock, count=7, diameter=6, centre=(1, 1))"), "rock") - 1).T) == pytest.approx(3)
+    assert np.hypot(
+        *(xy(scene_of("ring(kind=rock, count=7, diameter=6, centre=(1, 1))"), "rock") - 1).T
+    ) == pytest.approx(3)
     grid = xy(scene_of("grid(kind=clam, columns=3, rows=2, spacing=50 cm)"), "clam")
     assert sorted(map(tuple, grid)) == [(x, y) for x in (-0.5, 0, 0.5) for y in (-0.25, 0.25)]
-    assert xy(scene_of("line(kind=rock, start=(0, 0), end=(5, 0), spacing=2)"), "rock")[:, 0] == pytest.approx([0, 2, 4])
+    assert xy(scene_of("line(kind=rock, start=(0, 0), end=(5, 0), spacing=2)"), "rock")[:, 0] == pytest.approx(
+        [0, 2, 4]
+    )
 
 
 def test_deletion_takes_only_its_kind_and_area_and_renumbers_nothing():

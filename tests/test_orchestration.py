@@ -5,9 +5,9 @@ import time
 
 import psutil
 import pytest
-from helpers import COMMAND, looking_down, scene_of, write_spec
 
 import reefsynth
+from helpers import COMMAND, looking_down, scene_of, write_spec
 from reefsynth import planning
 from reefsynth.imaging.camera import Camera
 from reefsynth.rendering import renderer as rendering
@@ -63,7 +63,9 @@ def test_a_failed_shard_fails_the_build_and_loses_no_other(tmp_path, spec, monke
     assert len(records(tmp_path)) == 1 and not (tmp_path / "out").exists()
 
 
-@pytest.mark.parametrize(("sent", "message"), [(signal.SIGKILL, "killed by SIGKILL; its log is"), (signal.SIGSTOP, "hung")])
+@pytest.mark.parametrize(
+    ("sent", "message"), [(signal.SIGKILL, "killed by SIGKILL; its log is"), (signal.SIGSTOP, "hung")]
+)
 def test_a_killed_or_hung_blender_is_reported(tmp_path, monkeypatch, sent, message):
     with rendering.Renderer(1, tmp_path / "log") as session:
         session.load(scene_of(""))

@@ -2,20 +2,24 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import scene_of
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial import KDTree
 
+from helpers import scene_of
 from reefsynth.rendering.frames import camera_for, camera_pose, photo_time
 from reefsynth.world import build_scene
 from reefsynth_library.errors import SceneError
 from reefsynth_library.spec import read_spec
 
-SHIPPED = sorted(path for path in (Path(__file__).parents[1] / "scene_specs").rglob("*.json") if "-" not in path.stem[-17:-16])
+SHIPPED = sorted(
+    path for path in (Path(__file__).parents[1] / "scene_specs").rglob("*.json") if "-" not in path.stem[-17:-16]
+)
 
 
-@given(st.lists(st.tuples(st.integers(-6, 6), st.integers(-6, 6), st.integers(0, 3)), min_size=2, max_size=5, unique=True))
+@given(
+    st.lists(st.tuples(st.integers(-6, 6), st.integers(-6, 6), st.integers(0, 3)), min_size=2, max_size=5, unique=True)
+)
 def test_a_route_visits_its_waypoints_smoothly_and_clear_of_hills(waypoints):
     scene = scene_of("set_seabed(terrain=hilly);" + "".join(f"set_bot_position(at={point});" for point in waypoints))
     route = scene.trajectory
@@ -30,7 +34,9 @@ def test_a_route_visits_its_waypoints_smoothly_and_clear_of_hills(waypoints):
 
 
 def test_headings_distances_and_speed():
-    route = scene_of("travel(distance=10 ft, direction=north); travel(distance=8, heading=270); cruise(speed=0.5)").trajectory
+    route = scene_of(
+        "travel(distance=10 ft, direction=north); travel(distance=8, heading=270); cruise(speed=0.5)"
+    ).trajectory
     assert route.position[-1, :2] == pytest.approx((-8, 3.048))
     assert route.attitude[[0, -1], 0] == pytest.approx((90, 180))
     assert np.median(np.hypot(*np.diff(route.position[:, :2], axis=0).T) / np.diff(route.t)) == pytest.approx(0.5)

@@ -5,8 +5,8 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from helpers import looking_down, scene_of
 
+from helpers import looking_down, scene_of
 from reefsynth.imaging.camera import Camera, Pose, mount
 from reefsynth.imaging.optics import Daylight, Optics
 from reefsynth.imaging.water import submerge

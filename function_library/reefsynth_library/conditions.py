@@ -96,7 +96,8 @@ def draw_water(said: SetWater, visibility: Quantity, ceiling_m: float, dice: Dic
     water = _filled(said, defaults, dice)
     visibility_m = value(water.visibility, 0)
     hues: list[Colour] = ["green", "olive", "teal", "green", "brown" if visibility_m < 4 else "teal"]
-    usual = JERLOV[said.jerlov][0] if said.jerlov else dice.pick("colour", ["blue"] if visibility_m > 10 else hues)
+    usual: Colour = "blue" if visibility_m > 10 else dice.pick("colour", hues)
+    usual = JERLOV[said.jerlov][0] if said.jerlov else usual
     jerlov = None if said.colour else said.jerlov
     seed = stable_seed(dice.seed, dice.name)
     return Water(said.colour or usual, visibility_m, jerlov, value(water.depth, 0), value(water.snow, 0), seed)
@@ -110,7 +111,8 @@ def draw_light(sky: Sky | None, lamps: bool | None, dice: Dice) -> Light:
 
 
 def draw_seabed(said: SetSeabed, dice: Dice) -> Seabed:
-    material = said.material or dice.pick("material", ["mud", "mud", "sand", "gravel"])
+    usual = dice.pick("material", ["mud", "mud", "sand", "gravel"])
+    material: str = said.material or usual
     bed = _filled(said, SEABED_DEFAULTS[material].model_copy(update={"relief": RELIEF_M[said.terrain]}), dice)
     relief, silt, shell_hash, fouling = (value(part, 0) for part in (bed.relief, bed.silt, bed.shell_hash, bed.fouling))
     return Seabed(material, relief, silt, shell_hash, fouling, stable_seed(dice.seed, dice.name))

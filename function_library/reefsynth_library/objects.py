@@ -1,12 +1,15 @@
 """A scene's objects, as the columns of one structured array."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from reefsynth_library.kinds import KIND_NAMES, KindName
 
-Floats = NDArray[np.floating]
-Objects = NDArray[np.void]
+# The stubs of NumPy and OpenCV lose track of dtypes, so these two names are for the reader.
+Floats = NDArray[Any]
+Objects = NDArray[Any]
 
 MAX_OBJECTS = 5_000_000  # ids travel through Blender as float32, which is exact to 16 million
 

@@ -32,7 +32,8 @@ def _sizes(kind: KindName, count: int, size: Quantity | None, rng: np.random.Gen
     if size:
         return rng.uniform(size.low, size.high, count)
     if kind != "oyster":
-        return np.exp(rng.uniform(*np.log(KINDS[kind].size_m), count))
+        least, most = np.log(KINDS[kind].size_m)
+        return np.exp(rng.uniform(least, most, count))
     shares, heights = zip(*YEAR_CLASSES, strict=True)
     return np.minimum(rng.choice(heights, count, p=shares) * rng.lognormal(0, 0.11, count), 0.178)
 

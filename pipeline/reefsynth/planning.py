@@ -56,7 +56,13 @@ def name_of(path: Path, spec: Spec, taken: set[str]) -> str:
 
 def _amounts(spec: Spec, settings: Settings) -> tuple[int, int]:
     """Scenes, and frames in each."""
-    said = {name: int(n) for call in spec.program if isinstance(call, SetDataset) for name, n in call if n and name != "function"}
+    said = {
+        name: int(n)
+        for call in spec.program
+        if isinstance(call, SetDataset)
+        for name, n in call
+        if n and name != "function"
+    }
     scenes, frames = settings.scenes or said.get("scenes"), settings.frames or said.get("frames")
     if images := said.get("images"):
         # Prefer a number of scenes that divides the total, so that the total is met exactly.

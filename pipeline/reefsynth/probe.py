@@ -99,8 +99,7 @@ class Head(nn.Module):
         super().__init__()
         self.stem = nn.Sequential(nn.Dropout2d(0.2), nn.Conv2d(CHANNELS, WIDTH, 1))
         self.blocks = nn.ModuleList(
-            nn.Sequential(nn.GroupNorm(8, WIDTH), nn.ReLU(), nn.Conv2d(WIDTH, WIDTH, 3, 1, d, d))
-            for d in (1, 2, 3, 1)
+            nn.Sequential(nn.GroupNorm(8, WIDTH), nn.ReLU(), nn.Conv2d(WIDTH, WIDTH, 3, 1, d, d)) for d in (1, 2, 3, 1)
         )
         self.out = nn.Sequential(nn.GroupNorm(8, WIDTH), nn.ReLU(), nn.Conv2d(WIDTH, 5, 1))
 

@@ -34,7 +34,9 @@ class Arguments(BaseModel):
     @classmethod
     def measure(cls, name: str) -> Measure | None:
         field = cls.model_fields[name]
-        inner = [note for part in getattr(field.annotation, "__args__", ()) for note in getattr(part, "__metadata__", ())]
+        inner = [
+            note for part in getattr(field.annotation, "__args__", ()) for note in getattr(part, "__metadata__", ())
+        ]
         return next((note for note in [*field.metadata, *inner] if isinstance(note, Measure)), None)
 
     def pinned(self, dice: Dice) -> Self:

@@ -45,7 +45,10 @@ class Travel(Move):
     direction: Direction | Literal["up", "down"] | None = optional("Which way; straight on by default.")
     heading: Angle | None = optional("Compass heading, clockwise from north.")
 
-    alternatives = (("to", "distance"), ("to", "direction", "heading"),)
+    alternatives = (
+        ("to", "distance"),
+        ("to", "direction", "heading"),
+    )
 
     def apply(self, draft: Draft, dice: Dice) -> None:
         here = draft.bot_xy

@@ -1,7 +1,7 @@
 """Arguments that say where: points, references that resolve as the program runs, and areas."""
 
 import math
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 
 import numpy as np
 from pydantic import Discriminator, Field, Tag, model_serializer, model_validator
@@ -116,7 +116,7 @@ class Circle(Arguments):
     radius: Length | None = optional("Radius of a circle.")
     diameter: Length | None = optional("Diameter of a circle.")
 
-    alternatives = (("radius", "diameter"),)
+    alternatives: ClassVar[tuple[tuple[str, ...], ...]] = (("radius", "diameter"),)
 
     def radius_m(self, default: float) -> float:
         return value(self.radius, value(self.diameter, 2 * default) / 2)

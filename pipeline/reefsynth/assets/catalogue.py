@@ -21,8 +21,9 @@ def _oyster(state: str, form: int, rng: np.random.Generator) -> Mesh:
 
 
 # How many forms each family has, and how to make one. Oysters come in fours: round or slender, clean or barnacled.
+OYSTER_FORMS = {"live": 32, "gaping": 4, "box": 8, "valve": 20}
 FAMILIES: dict[str, tuple[int, Maker]] = {
-    **{state: (count, partial(_oyster, state)) for state, count in (("live", 32), ("gaping", 4), ("box", 8), ("valve", 20))},
+    **{state: (count, partial(_oyster, state)) for state, count in OYSTER_FORMS.items()},
     "rock": (8, lambda _, rng: benthos.rock(rng)),
     "grass": (8, lambda _, rng: benthos.grass(rng)),
     "coral": (8, benthos.coral),
@@ -36,7 +37,7 @@ FAMILIES: dict[str, tuple[int, Maker]] = {
     "clod": (4, lambda _, rng: benthos.clod(rng)),
     "alga": (4, benthos.alga),
     "sponge": (2, lambda _, rng: benthos.sponge(rng)),
-}  # fmt: skip
+}
 FORMS = [(family, index) for family, (count, _) in FAMILIES.items() for index in range(count)]
 FIRST = {family: FORMS.index((family, 0)) for family in FAMILIES}
 OPENWORK = ("grass", "coral", "shipwreck", "bluerov")  # too thin to coarsen

@@ -5,8 +5,8 @@ from functools import lru_cache
 import numpy as np
 
 from reefsynth.assets.catalogue import FAMILIES, FIRST, chance
-from reefsynth_library.objects import OBJECT, Floats, Objects, half_heights, of_kind
 from reefsynth_library.dice import stable_seed
+from reefsynth_library.objects import OBJECT, Floats, Objects, half_heights, of_kind
 from reefsynth_library.seabed import Seabed
 
 # Pieces of seabed are real geometry only this near the camera. Farther off, the seabed's texture stands in.
@@ -44,7 +44,7 @@ def _square_metre(bed: Seabed, x: int, y: int) -> Objects:
     }
     found, rng = [], np.random.default_rng(stable_seed(bed.seed, x, y))
     for family, (density, usual_m, proud) in recipe.items():
-        pieces = np.zeros(rng.poisson(density), OBJECT)
+        pieces: Objects = np.zeros(rng.poisson(density), OBJECT)
         xy, size = rng.random((len(pieces), 2)) + np.array([x, y]), usual_m * rng.lognormal(0, 0.35, len(pieces))
         pieces["position"] = np.c_[xy, bed.height(xy) + proud * size]
         pieces["seed"] = rng.integers(2**32, size=len(pieces))

@@ -16,10 +16,12 @@ _LATTICE = np.random.default_rng(0).normal(size=(32, 32, 32)) * 2.4
 class Mesh:
     vertices: Floats
     triangles: NDArray[np.int32]
-    colours: Floats  # linear RGB albedo, how readily silt and fouling take hold, and baked shade that shows through them
+    colours: (
+        Floats  # linear RGB albedo, how readily silt and fouling take hold, and baked shade that shows through them
+    )
 
     def moved(self, offset: ArrayLike = 0, attitude_deg: ArrayLike = (0, 0, 0), scale: ArrayLike = 1) -> "Mesh":
-        return replace(self, vertices=(self.vertices * scale) @ rotation_matrices(attitude_deg).T + offset)
+        return replace(self, vertices=np.multiply(self.vertices, scale) @ rotation_matrices(attitude_deg).T + offset)
 
     def normalised(self) -> "Mesh":
         """Centred on its box, with a longest side of 1."""
@@ -38,7 +40,7 @@ class Mesh:
 
 def noise(points: Floats, frequency: ArrayLike, rng: np.random.Generator, octaves: int = 1) -> Floats:
     """Smooth noise of about unit spread at points (..., 3)."""
-    at = np.moveaxis(points * frequency + rng.uniform(0, 32, 3), -1, 0)
+    at = np.moveaxis(np.multiply(points, frequency) + rng.uniform(0, 32, 3), -1, 0)
     layers = [
         map_coordinates(_LATTICE, at * 2.1**octave, order=2, mode="grid-wrap", prefilter=False) * 0.55**octave
         for octave in range(octaves)
@@ -86,7 +88,7 @@ def tube(path: ArrayLike, radius: ArrayLike, colour: ArrayLike, sides: int = 8, 
 def box(centre: ArrayLike, sides: ArrayLike, colour: ArrayLike, grip: float = 1.0) -> Mesh:
     face = np.stack([*np.meshgrid([-0.5, 0.5], [-0.5, 0.5]), np.full((2, 2), 0.5)], axis=-1)
     faces = [np.roll(face * (1, sign, sign), axis, axis=-1) for axis in range(3) for sign in (1, -1)]
-    return join([sheet(points * sides + centre, colour, grip=grip) for points in faces])
+    return join([sheet(np.multiply(points, sides) + centre, colour, grip=grip) for points in faces])
 
 
 def globe(rows: int, polar_rad: float = math.pi) -> Floats:

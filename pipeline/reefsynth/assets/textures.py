@@ -12,7 +12,12 @@ from reefsynth_library.seabed import Seabed
 
 TEXELS = 1024
 SEABED_TILE_M, GRAIN_TILE_M = 1.28, 0.35
-SEDIMENTS = {"mud": (0.2, 0.175, 0.125), "sand": (0.43, 0.37, 0.26), "gravel": (0.22, 0.2, 0.16), "shell": (0.25, 0.22, 0.17)}
+SEDIMENTS = {
+    "mud": (0.2, 0.175, 0.125),
+    "sand": (0.43, 0.37, 0.26),
+    "gravel": (0.22, 0.2, 0.16),
+    "shell": (0.25, 0.22, 0.17),
+}
 
 
 @cache

@@ -5,6 +5,7 @@ the reply cannot end while one is left over. What any of them means is the model
 """
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -20,6 +21,7 @@ from reefsynth_library.functions.base import Direction
 NAMED_CHOICES = ("colour", "material", "jerlov", "port")
 IMPLIED_KINDS = {"oyster_bed": "oyster", "put_bot_switch": "bluerov"}
 NEEDS_NO_ARGUMENT = ("oyster_bed", "put_bot_switch", "lawnmower", "orbit", "travel")
+SIDES = {"min": ">", "max": "<"}  # a small model reads "above 5" as a maximum unless it may write x>5
 DIRECTIONS: tuple[str, ...] = Direction.__args__  # type: ignore[attr-defined]
 
 
@@ -86,6 +88,8 @@ class Reply:
 
     def _pieces(self, parameter: Parameter) -> Iterator[Piece]:
         name = parameter.name
+        if name == "keeping" and any(figure.dimension == "m" and figure.text in self.owed for figure in self.figures):
+            return  # a vague word would take the place of the figure
         if parameter.form == "quantity":
             yield from self._quantities(parameter)
         elif parameter.form == "place":
@@ -109,7 +113,7 @@ class Reply:
             if edge in ("min", "max"):
                 low, high = figure.ends[0].text, figure.ends[-1].text
                 if names(self.phrase, axis) and (low == high or edge == "min"):
-                    text = f"{name}={low}" if low == high else f"{name}={low}, {axis}_max={high}"
+                    text = f"{axis}{SIDES[edge]}{low}" if low == high else f"{name}={low}, {axis}_max={high}"
                     yield Piece(text, "edge", (figure.text, axis))
             elif self._free(figure, name):
                 yield Piece(f"{name}={figure.text}", name, (figure.text,))
@@ -131,17 +135,23 @@ class Reply:
         lengths = [each for each in self.figures if each.dimension in (None, "m") and self._free(each, "place")]
         for direction in (direction for direction in DIRECTIONS if names(self.phrase, direction)):
             for anchor in [f"{anchor}, " for anchor in anchors] + ["get_bot_position("] * (not named):
-                yield f"{anchor}direction={direction})", ()
-                yield from ((f"{anchor}distance={f.text}, direction={direction})", (f.text,)) for f in lengths)
+                # "2 m east of": a length right before the direction is its distance.
+                ahead = [
+                    f for f in lengths if re.search(rf"{re.escape(f.text)}( due| to the)? {direction[:4]}", self.phrase)
+                ]
+                for figure in ahead or lengths:
+                    yield f"{anchor}distance={figure.text}, direction={direction})", (figure.text, direction)
+                if not ahead:
+                    yield f"{anchor}direction={direction})", (direction,)
 
     def grammar(self, options: dict[str, list[Piece]], *words: str) -> str:
         """GBNF for one of `words`, or for a lead, one of its pieces and what comes after that piece."""
         rules = [json.dumps(word) for word in words]
         for lead, pieces in options.items():
-            ends = [
-                json.dumps(piece.text, ensure_ascii=False)
-                + (" (" + " | ".join(['","'] * bool(piece.name) + ['");"'] + ['")\\n"'] * (self.owed <= set(piece.uses))) + ")")
-                for piece in pieces
-            ]  # fmt: skip
+            ends = [f"{json.dumps(piece.text, ensure_ascii=False)} ({self._endings(piece)})" for piece in pieces]
             rules += [f"{json.dumps(lead)} ({' | '.join(ends)})"] * bool(ends)
         return "root ::= " + " | ".join(rules)
+
+    def _endings(self, piece: Piece) -> str:
+        more, done = [","] * bool(piece.name), [")\n"] * (self.owed <= set(piece.uses))
+        return " | ".join(map(json.dumps, [*more, ");", *done]))

@@ -1,5 +1,6 @@
 """Authoring with a small model: a phrase at a time, and within it an argument at a time."""
 
+import copy
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -14,7 +15,7 @@ from reefsynth_library.functions import FUNCTIONS, AnyCall
 # Text and a grammar, to the tokens that follow and the chance that each would have had with no grammar.
 Complete = Callable[[str, str], list[tuple[str, float]]]
 
-MAX_PIECES, TRIES = 40, 4
+MAX_PIECES, TRIES, RESTARTS = 30, 4, 2
 DOUBTFUL = 0.003  # below this chance the grammar chose, not the model
 # A phrase ends at punctuation outside brackets, or before "then".
 _BREAK = re.compile(r"(?<=[,;:.!?])(?![^(]*\)) +|(?<![,;.]) (?=and then\b)|(?<!and) (?=then\b)")
@@ -25,11 +26,13 @@ class Dictation:
     complete: Complete
     transcript: str = "# New scene\n"
     heard: str = ""
+    mid_sentence: bool = False
     calls: list[CallData] = field(default_factory=list)
     last: list[CallData] = field(default_factory=list)  # the calls that `also` adds to
     waiting: list[Figure] = field(default_factory=list)  # said ahead of the call that they belong to
 
     def take(self, phrase: str) -> None:
+        self.mid_sentence &= not re.match(r"(and )?then\b", phrase)
         own = figures(phrase, self.heard)
         placed = [kind for call in self.calls if (kind := _kind_placed(call))]
         reply = Reply.to(phrase, self.heard, own, placed)
@@ -44,30 +47,43 @@ class Dictation:
             self.waiting += own
         else:
             self._accept(shorthand.parse(line))
+        self.mid_sentence = phrase.endswith((",", ":"))
 
-    def _write(self, reply: Reply) -> str:
+    def _write(self, fresh: Reply) -> str:
+        """A reply. One that goes nowhere is begun again, with another function."""
+        barred: set[str] = set()
+        for _ in range(RESTARTS):
+            line, finished = self._attempt(copy.deepcopy(fresh), barred)
+            if finished:
+                return line
+            if not line:
+                break
+            barred.add(line[: line.index("(") + 1])
+        raise Refusal(f'"{fresh.phrase.rstrip(",;:.")}" was not understood; say it another way')
+
+    def _attempt(self, reply: Reply, barred: set[str]) -> tuple[str, bool]:
         line, call = "", None
         for _ in range(MAX_PIECES):
             options = {" ": reply.arguments(call)} if call else self._openings(reply, line)
+            options = {lead: pieces for lead, pieces in options.items() if lead not in barred}
             declines = [] if line else ["unsupported\n", *["none\n"] * _may_pass(reply)]
             text, piece = self._choose(reply, line, options, declines)
             if text in declines:
-                return text.strip()
-            if piece is None:
-                if call:  # it wanted an argument that this function lacks
-                    line, call = line.removesuffix(",") + ");", None
-                    continue
-                if line and not reply.owed:
-                    return line.removesuffix(";")
-                break
-            reply.take(piece)
-            line += text
-            if text.endswith("\n"):
-                return line.strip()
-            call = shorthand.parse(line[:-1] + ")")[-1] if text.endswith(",") else None
+                return text.strip(), True
+            if piece is None and not call:
+                return line.removesuffix(";"), bool(line) and not reply.owed
+            if piece:
+                reply.take(piece)
+            line = line + text if piece else line.removesuffix(",") + ");"  # or it wanted an argument that is not there
+            calls = shorthand.parse(line[:-1] + ")" if line.endswith(",") else line)
+            if not line.endswith(",") and calls[-1] in calls[:-1]:
+                break  # it is going round in circles
+            if line.endswith("\n"):
+                return line.strip(), True
+            call = calls[-1] if line.endswith(",") else None
             if call and call["function"] == "also":
                 call |= self.last[-1]
-        raise Refusal(f'"{reply.phrase.rstrip(",;:.")}" was not understood; say it another way')
+        return line, False
 
     def _choose(
         self, reply: Reply, line: str, options: dict[str, list[Piece]], declines: list[str]
@@ -101,6 +117,14 @@ class Dictation:
             options["also"] = reply.arguments(self.last[-1], amending=True)
         return {f"{' ' * bool(line)}{function}(": pieces for function, pieces in options.items()}
 
+    def _completes(self, call: CallData) -> bool:
+        """Within one sentence, the same call again with only new arguments is more about the same thing."""
+        before = self.calls[-1] if self.calls and self.mid_sentence else {}
+        shared = {name: call[name] for name in call.keys() & before.keys()}
+        same = shared.keys() <= {"function", "kind"} and shared.items() <= before.items() and bool(shared)
+        moves = call["function"] in ("travel", "set_bot_position", "put_object", "put_bot_switch")
+        return same and not moves and not FUNCTIONS[call["function"]].clash({*call, *before})
+
     def _accept(self, calls: list[CallData]) -> None:
         fresh = [call for call in calls if call["function"] not in ("also", "skip")]
         if calls[0]["function"] == "also":
@@ -111,6 +135,8 @@ class Dictation:
                 fields = FUNCTIONS[call["function"]].model_fields
                 call.update({name: more[name] for name in more if name in fields and name not in call})
             latest.update(more)
+        elif len(fresh) == 1 and self._completes(fresh[0]):
+            self.calls[-1] |= fresh.pop()
         self.calls += fresh
         # Settings name their own subject, so `also` looks past them to the last object or move.
         self.last = [call for call in fresh if not _is_setting(call)] or fresh or self.last

@@ -14,6 +14,8 @@ _DIMENSIONS = {unit: dimension for dimension, units in UNITS.items() for unit in
 _LENGTH = "|".join(sorted(set(LENGTH_NAMES) - {"in"}, key=len, reverse=True))
 _SYMBOL = "|".join(sorted(set(LENGTH_NAMES.values()), key=len, reverse=True))
 _UNIT = "(?:" + "|".join(map(re.escape, sorted(set(_DIMENSIONS) - {"in"}, key=len, reverse=True))) + r")(?![\w/])"
+_PER = r"(?: ?/ ?| (?:per|every|in each|each|to the|a) )"
+_COORDINATE = rf"{NUMBER}(?: {_UNIT})?"
 _FACTORS = {"half": 1 / 2, "halve": 1 / 2, "third": 1 / 3, "quarter": 1 / 4, "5th": 1 / 5, "10th": 1 / 10}
 _FACTORS |= {"twice": 2, "double": 2, "triple": 3}
 
@@ -31,7 +33,10 @@ _SPELLINGS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"\b(\d+)/([2-9]|10)\b", lambda m: _plain(int(m[1]) / int(m[2]))),
     (r"\b(\d+) and a half\b", r"\1.5"),
     (rf"\ban? ({_LENGTH}) and a half\b", r"1.5 \1"),
-    (rf"\b(?:a )?(half|quarter)(?: of)?(?: an?)?[ -](?=(?:{_LENGTH}|dozen|knot)\b)", lambda m: f"{_FACTORS[m[1].lower()]} "),
+    (
+        rf"\b(?:a )?(half|quarter)(?: of)?(?: an?)?[ -](?=(?:{_LENGTH}|dozen|knot)\b)",
+        lambda m: f"{_FACTORS[m[1].lower()]} ",
+    ),
     (rf"\ban? (?=(?:{_LENGTH}|dozen|knot)\b)", "1 "),
     (rf"({NUMBER}) dozen\b", lambda m: _plain(float(m[1]) * 12)),
     (r"\b(\d+(?:\.\d+)?)k\b", lambda m: _plain(float(m[1]) * 1000)),
@@ -41,7 +46,7 @@ _SPELLINGS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (rf"\b({_LENGTH})(?:\^2| squared)", lambda m: LENGTH_NAMES[m[1].lower()] + "2"),
     (rf"\b({_SYMBOL})(?: per | an? |/)s(?:ec|econd)?\b", r"\1/s"),
     (
-        rf"({NUMBER}(?: to {NUMBER})?)((?: [a-z]+){{0,3}}?)(?: ?/ ?| (?:per|every|in each|each|to the|a) )((?:{_SYMBOL})2)\b",
+        rf"({NUMBER}(?: to {NUMBER})?)((?: [a-z]+){{0,3}}?){_PER}((?:{_SYMBOL})2)\b",
         lambda m: f"{m[2].strip()} at {m[1]}/{m[3].lower()}" if m[2] else f"{m[1]}/{m[3].lower()}",
     ),
     (
@@ -51,13 +56,18 @@ _SPELLINGS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"(?<=\d) ?(?:°|-?degrees?\b|deg\b)", " deg"),
     (r"(?<=\d) ?(?:percent\b|%)", "%"),
     (r"(?<=\d) ?(?:\.\.+|-) ?(?=\d)(?<!\d -)|(?<=\d)\.\.(?=-)", " to "),
-    (rf"\bbetween ({NUMBER}(?: {_UNIT})?) and (?=-?\d)", r"from \1 to "),
+    (rf"\bbetween ({_COORDINATE}) and (?=-?\d)", r"from \1 to "),
     (rf"\bx ?= ?({NUMBER}),? (?:and )?y ?= ?({NUMBER})(?![\d.]*\d| to)", r"(\1, \2)"),
-    (rf"[(\[] ?({NUMBER}(?: {_UNIT})?(?: ?, ?{NUMBER}(?: {_UNIT})?){{1,2}}) ?[)\]]|(?<![\w.(])({NUMBER}(?:,{NUMBER}){{1,2}})",
-     lambda m: "(" + ", ".join(part.strip() for part in (m[1] or m[2]).split(",")) + ")"),
-    (rf"({NUMBER}) (x|by|to) ({NUMBER})( ?{_UNIT})", lambda m: m[0] if m[2] == "to" else f"{m[1]}{m[4]} by {m[3]}{m[4]}"),
+    (
+        rf"[(\[] ?({_COORDINATE}(?: ?, ?{_COORDINATE}){{1,2}}) ?[)\]]|(?<![\w.(])({NUMBER}(?:,{NUMBER}){{1,2}})",
+        lambda m: "(" + ", ".join(part.strip() for part in (m[1] or m[2]).split(",")) + ")",
+    ),
+    (
+        rf"({NUMBER}) (x|by|to) ({NUMBER})( ?{_UNIT})",
+        lambda m: m[0] if m[2] == "to" else f"{m[1]}{m[4]} by {m[3]}{m[4]}",
+    ),
     (rf"({NUMBER}) ({_UNIT}) to ({NUMBER}) \2(?![\w/])", r"\1 to \3 \2"),
-]  # fmt: skip
+]
 
 
 def normalise(description: str) -> str:
@@ -105,7 +115,7 @@ def numbers_in(text: str) -> list[float]:
 
 
 _FIGURE = re.compile(
-    rf"(?P<point>\({NUMBER}(?: {_UNIT})?(?:, {NUMBER}(?: {_UNIT})?){{1,2}}\))"
+    rf"(?P<point>\({_COORDINATE}(?:, {_COORDINATE}){{1,2}}\))"
     rf"|(?<![\w.]){NUMBER}(?: to {NUMBER})?(?: ?(?P<unit>{_UNIT}))?(?![\w]|\.\d)"
 )
 

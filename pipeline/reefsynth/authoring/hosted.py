@@ -44,13 +44,17 @@ class HostedModel:
                 if not reply.unsupported:
                     return checked(reply.program, text, reply.remarks)
             except (Refusal, ValidationError) as error:
-                fault = str(error) if isinstance(error, Refusal) else f"the model's reply is no program: {explain(error)}"
+                fault = (
+                    str(error) if isinstance(error, Refusal) else f"the model's reply is no program: {explain(error)}"
+                )
                 repair = [
                     {"role": "assistant", "content": content.strip()[:MAX_TOKENS] or "{}"},
                     {"role": "user", "content": f"{fault}. Reply again in full. Do not change what was asked for."},
                 ]
             else:
-                raise Refusal(f"the library has nothing for {' or '.join(map(repr, reply.unsupported))}; leave that out")
+                raise Refusal(
+                    f"the library has nothing for {' or '.join(map(repr, reply.unsupported))}; leave that out"
+                )
         raise Refusal(fault)
 
     def _ask(self, messages: list[Any]) -> Any:

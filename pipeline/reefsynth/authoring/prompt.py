@@ -5,10 +5,11 @@ from importlib.resources import files
 
 from reefsynth.authoring.signatures import Parameter, parameters, summary
 from reefsynth_library.functions import FUNCTIONS
+from reefsynth_library.functions.base import Arguments
 from reefsynth_library.functions.places import GetBotPosition, GetPosition
 from reefsynth_library.kinds import KINDS
 
-ALL = {**FUNCTIONS, "get_position": GetPosition, "get_bot_position": GetBotPosition}
+ALL: dict[str, type[Arguments]] = {**FUNCTIONS, "get_position": GetPosition, "get_bot_position": GetBotPosition}
 _WORLD = (
     "The simulator has a seabed, a BlueROV (the robot, which carries the camera) and only these kinds of object: "
     f"{', '.join(KINDS)}."

@@ -14,7 +14,7 @@ def parse(text: str) -> list[CallData]:
     calls: list[CallData] = []
     open_calls: list[CallData] = []
     name = ""
-    for token in _TOKEN.findall(text.strip()):
+    for token in _TOKEN.findall(text.strip().replace(">", "_min=").replace("<", "_max=")):
         if token.endswith("="):
             name = token[:-1]
         elif token == ")":

@@ -6,7 +6,7 @@ import signal
 import sys
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
@@ -25,6 +25,10 @@ Inputs = Annotated[list[Path] | None, Argument(help="Description files (.txt), s
 Describe = Annotated[list[str] | None, Option(help="A description. May be repeated.")]
 Model = Annotated[str | None, Option(help="A hosted model or a GGUF file. Default: REEFSYNTH_MODEL, else embedded.")]
 Workdir = Annotated[Path, Option(help="Where scene_specs/, renders/ and datasets/ go.")]
+Out = Annotated[Path | None, Option(help="The dataset's folder. Default: under datasets/.")]
+Scenes = Annotated[int | None, Option(help="Seeded layouts of each description. Default: 4.")]
+Frames = Annotated[int | None, Option(help="Poses in each scene, evenly spread. Default: 12.")]
+Size = Annotated[str | None, Option(metavar="WxH", help="Default: 640x480.")]
 Seed = Annotated[int, Option(help="Another seed gives other layouts.")]
 
 
@@ -32,10 +36,10 @@ Seed = Annotated[int, Option(help="Another seed gives other layouts.")]
 def build(
     inputs: Inputs = None,
     describe: Describe = None,
-    out: Annotated[Path | None, Option(help="The dataset's folder. Default: under datasets/.")] = None,
-    scenes: Annotated[int | None, Option(help="Seeded layouts of each description. Default: 4.")] = None,
-    frames: Annotated[int | None, Option(help="Poses in each scene, evenly spread. Default: 12.")] = None,
-    size: Annotated[str | None, Option(metavar="WxH", help="Default: 640x480.")] = None,
+    out: Out = None,
+    scenes: Scenes = None,
+    frames: Frames = None,
+    size: Size = None,
     waters: Annotated[int, Option(help="Images of each pose, each in another water.")] = 1,
     quality: Annotated[Literal["draft", "standard", "reference"], Option()] = "standard",
     calibration: Annotated[Path | None, Option(help="Your camera's OpenCV or ROS calibration file.")] = None,
@@ -50,11 +54,15 @@ def build(
 ) -> None:
     """Build a dataset."""
     options = {name: given for name, given in locals().items() if given is not None and name != "verbose"}
+    if verbose:
+        os.environ["PREFECT_LOGGING_LEVEL"] = "INFO"
+    _build(**options)
+
+
+def _build(**options: Any) -> None:
     from reefsynth import building
     from reefsynth.cli.terminal import TerminalReporter
 
-    if verbose:
-        os.environ["PREFECT_LOGGING_LEVEL"] = "INFO"
     with closing(TerminalReporter()) as reporter:
         dataset = building.build(**options, reporter=reporter)
     splits = ", ".join(f"{count:,} {split}" for split, count in dataset.manifest["images"].items() if count)
@@ -120,6 +128,54 @@ def inspect(
 
         save_blend(built, blend, workdir / "renders")
         say(f"The Blender scene is {blend}")
+
+
+@app.command()
+def match(
+    photos: Annotated[Path, Argument(help="A folder of your own photos. They need no labels.")],
+    inputs: Inputs = None,
+    describe: Describe = None,
+    render: Annotated[bool, Option(help="Build a dataset, or only write the specs.")] = True,
+    out: Out = None,
+    scenes: Scenes = None,
+    frames: Frames = None,
+    size: Size = None,
+    model: Model = None,
+    workdir: Workdir = Path(),
+) -> None:
+    """Build with the water colour, haze, blur and exposure of your photos. The default scene is an oyster bed."""
+    from reefsynth.cli.terminal import say
+    from reefsynth.matching import write_matched
+
+    specs = write_matched(photos, inputs or [], describe or [], model, workdir / "scene_specs", say)
+    if render:
+        out = out or workdir / "datasets" / specs[0].parent.name
+        _build(inputs=specs, out=out, scenes=scenes, frames=frames, size=size, workdir=workdir)
+    else:
+        print(*specs, sep="\n")
+
+
+@app.command()
+def probe(
+    train: Annotated[list[Path], Option(help="A COCO file to train on. May be repeated.")],
+    test: Annotated[Path, Option(help="A COCO file of your labelled photos.")],
+    seeds: Annotated[int, Option(min=1, help="Trainings to average.")] = 3,
+    workdir: Workdir = Path(),
+) -> None:
+    """Train a small oyster detector and score it on labelled photos."""
+    try:
+        from reefsynth.probe import probe
+    except ModuleNotFoundError as error:
+        raise ReefsynthError(f'the probe needs {error.name}; in the clone, run: pip install ".[probe]"') from None
+    print(json.dumps(probe(train, test, seeds, workdir / "renders" / "probe")))
+
+
+@app.command()
+def functions() -> None:
+    """Print the reference of everything that a description or a spec can ask for."""
+    from reefsynth.authoring.reference import markdown
+
+    print(markdown(), end="")
 
 
 @app.command()

@@ -23,7 +23,9 @@ def labelled(sample: Sample, width: int, height: int) -> NDArray[np.uint8]:
     tile = np.zeros((height, width, 3), np.uint8)
     tile[: size[1], : size[0]] = cv2.resize(sample.image, size, interpolation=cv2.INTER_AREA)
     kept = sample.labels[sample.labels.in_coco]
-    for kind, box in zip(kept.category, np.rint(kept[["x", "y", "w", "h"]].to_numpy() * scale).astype(int), strict=True):
+    for kind, box in zip(
+        kept.category, np.rint(kept[["x", "y", "w", "h"]].to_numpy() * scale).astype(int), strict=True
+    ):
         cv2.rectangle(tile, box.tolist(), COLOURS[KIND_NAMES.index(kind) % len(COLOURS)])
     counts = ", ".join(f"{count} {kind}" for kind, count in kept.category.value_counts().items())
     caption = f"{sample.frame.image_id} {sample.frame.split}: {counts or 'no labels'}"
@@ -33,7 +35,9 @@ def labelled(sample: Sample, width: int, height: int) -> NDArray[np.uint8]:
 
 
 def write_contact_sheet(root: Path) -> None:
-    frames = pd.read_parquet(root / "frames.parquet", columns=["image_id", "split", "width", "height", "image", "mask", "depth"])
+    frames = pd.read_parquet(
+        root / "frames.parquet", columns=["image_id", "split", "width", "height", "image", "mask", "depth"]
+    )
     frames = frames.iloc[np.unique(np.linspace(0, len(frames) - 1, COLUMNS * ROWS).astype(int))]
     labels = pd.read_parquet(root / "annotations.parquet", filters=[("image_id", "in", frames.image_id.tolist())])
     height = int(np.clip(TILE_PX * frames.height.iloc[0] / frames.width.iloc[0], 120, 2 * TILE_PX))

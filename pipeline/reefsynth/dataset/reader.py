@@ -76,7 +76,9 @@ def load(root: str | Path) -> Dataset:
 
 
 def read_sample(root: Path, frame: pd.Series, labels: pd.DataFrame) -> Sample:
-    image, mask, depth = (
-        cv2.imdecode(np.fromfile(root / frame[name], np.uint8), cv2.IMREAD_UNCHANGED) for name in ("image", "mask", "depth")
-    )
-    return Sample(frame, labels, cv2.cvtColor(image, cv2.COLOR_BGR2RGB), mask, depth / np.float32(1000))
+    images: list[Any] = [
+        cv2.imdecode(np.fromfile(root / frame[name], np.uint8), cv2.IMREAD_UNCHANGED)
+        for name in ("image", "mask", "depth")
+    ]
+    image, mask, depth = images
+    return Sample(frame, labels, np.ascontiguousarray(image[..., ::-1]), mask, depth / np.float32(1000))

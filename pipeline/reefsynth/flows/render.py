@@ -25,7 +25,7 @@ def render_shards(shards: Sequence[Shard], farm: Farm) -> None:
         started = True
         with farm:  # on Ctrl-C the children end first, or Prefect would wait for their threads
             runs = render_shard.map(range(count), [f"{s.layout.scene_id} from {s.frames.start}" for s in shards])
-            outcomes = [run.result(raise_on_failure=False) for run in runs]
+            outcomes: list[object] = [run.result(raise_on_failure=False) for run in runs]
         if failures := [outcome for outcome in outcomes if isinstance(outcome, BaseException)]:
             if not isinstance(failures[0], ReefsynthError | OSError):
                 raise failures[0]

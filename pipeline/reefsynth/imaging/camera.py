@@ -120,7 +120,12 @@ class Camera:
     def may_see(self, centres: Floats, radii: Floats, far_m: float) -> np.ndarray:
         """Which spheres, in the camera's frame, reach into its view."""
         c = self.canvas
-        left, right, top, bottom = (c.cx + 1) / c.fx, (c.width - c.cx) / c.fx, (c.cy + 1) / c.fy, (c.height - c.cy) / c.fy
+        left, right, top, bottom = (
+            (c.cx + 1) / c.fx,
+            (c.width - c.cx) / c.fx,
+            (c.cy + 1) / c.fy,
+            (c.height - c.cy) / c.fy,
+        )
         inward = np.array([[1, 0, left], [-1, 0, right], [0, 1, top], [0, -1, bottom]])
         inward /= np.linalg.norm(inward, axis=1, keepdims=True)
         return ((inward @ centres.T).min(axis=0) > -radii) & (centres[:, 2] - radii < far_m)

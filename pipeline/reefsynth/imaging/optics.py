@@ -104,7 +104,9 @@ class Daylight:
         at_bed, at_top = (modes * np.exp(rates * (z - self.origins))[:, None] for z in (0, depth))
         reflected = at_bed[:, up] - bed_albedo[:, None, None] * (flux @ at_bed[:, down])[:, None]
         wanted = np.tile(np.r_[from_above, np.zeros(STREAMS // 2)], (3, 1))[..., None]
-        amounts = np.linalg.solve(np.concatenate([at_top[:, down] - at_top[:, up] * ~window[:, None], reflected], axis=1), wanted)
+        amounts = np.linalg.solve(
+            np.concatenate([at_top[:, down] - at_top[:, up] * ~window[:, None], reflected], axis=1), wanted
+        )
         self.modes = modes * amounts.swapaxes(1, 2)
 
         self.window = sky / (1 - SNELL_COSINE**2)

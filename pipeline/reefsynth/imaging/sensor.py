@@ -33,8 +33,10 @@ def smeared(radiance: Floats, surfaces: Surfaces, later: Pose) -> Floats:
     flow = cv2.resize(flow.astype(np.float32), (camera.width, camera.height))
     here = np.dstack(np.meshgrid(*(np.arange(side, dtype=np.float32) for side in (camera.width, camera.height))))
     shares = (np.arange(taps, dtype=np.float32) + 0.5) / taps - 0.5
-    copies = (cv2.remap(radiance, here + share * flow, None, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT) for share in shares)  # type: ignore
-    return sum(copies) / np.float32(taps)
+    total = np.zeros_like(radiance)
+    for share in shares:
+        total += cv2.remap(radiance, here + share * flow, None, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT)  # type: ignore
+    return total / np.float32(taps)
 
 
 def expose(radiance: Floats, cast: Floats, sensor: Sensor, rng: np.random.Generator) -> tuple[NDArray[np.uint8], float]:

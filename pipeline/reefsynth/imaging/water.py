@@ -40,7 +40,9 @@ def submerge(surfaces: Surfaces, optics: Optics, light: Light, t: float | None) 
     # Surfaces melt into the veil before the far clip, so that the seabed never ends in view.
     fade = np.maximum(surfaces.depth / surfaces.far_m - 0.7, 0) / 0.3
     range_m = surfaces.range_m + np.float32(5 / optics.blurred_beam.min()) * fade**2
-    sharp, formed = (cv2.exp(coloured(np.minimum(range_m, 60 / k.max()), -k)) for k in (optics.beam, optics.blurred_beam))
+    sharp, formed = (
+        cv2.exp(coloured(np.minimum(range_m, 60 / k.max()), -k)) for k in (optics.beam, optics.blurred_beam)
+    )
     direct = leaving * sharp
     scattered = leaving * formed - direct
     radiance = direct + sum(blurred(scattered, angle * surfaces.camera.fx) for angle in BLUR_RAD) / len(BLUR_RAD)

@@ -1,6 +1,5 @@
 """How much of each object can be seen, and how well."""
 
-
 import numba
 import numpy as np
 

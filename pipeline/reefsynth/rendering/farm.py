@@ -48,7 +48,9 @@ class Farm:
         self._idle: queue.LifoQueue[Renderer | None] = queue.LifoQueue()
         self._alive: set[Renderer] = set()
         self._lock, self._closed = threading.Lock(), False
-        self._scene = lru_cache(workers + 1)(lambda spec, seed: build_scene(Spec.model_validate_json(spec).program, seed))
+        self._scene = lru_cache(workers + 1)(
+            lambda spec, seed: build_scene(Spec.model_validate_json(spec).program, seed)
+        )
         for _ in range(workers):
             self._idle.put(None)
 
@@ -118,7 +120,9 @@ class Farm:
                 t = photo_time(scene, frame, shard.of_frames)
                 pose, seed = camera_pose(scene, t), stable_seed(scene.seed, t)
                 read = renderer.shoot(camera, pose, seed, denoise=shard.quality != "draft")
-                traced = [renderer.trace(camera, pose, seed, w) if shard.quality == "reference" else None for w in waters]
+                traced = [
+                    renderer.trace(camera, pose, seed, w) if shard.quality == "reference" else None for w in waters
+                ]
                 if jobs:
                     jobs[-1].result()
                 jobs.append(darkroom.submit(finish, frame, t, read, traced))

@@ -83,7 +83,9 @@ def develop(scene: Scene, frame: int, t: float, surfaces: Surfaces, traced: Sequ
         light = fast.radiance if radiance is None else radiance
         light = light + snow(surfaces, water, fast.daylight, scene.light.lamps, t)
         light = sensor.smeared(light, surfaces, camera_pose(scene, t + settings.shutter))
-        image, noise = sensor.expose(light, fast.cast, settings, np.random.default_rng(stable_seed(scene.seed, variant, t)))
+        image, noise = sensor.expose(
+            light, fast.cast, settings, np.random.default_rng(stable_seed(scene.seed, variant, t))
+        )
         name = f"images/{frame:06}_{variant}.jpg"
         developed.files[name] = sensor.jpeg(image, settings)
         conditions = {"visibility": water.visibility_m, "water_depth": water.depth_m, "colour": water.colour}

@@ -92,7 +92,9 @@ class Renderer:
 
         def in_view(objects: Objects) -> Objects:
             # Scene sync costs by the instance. What is kept depends on the pose alone, never on the shard.
-            return objects[camera.may_see(pose.into(objects["position"]), 2 * objects["radius"] + SHADOW_REACH_M, far_m)]
+            return objects[
+                camera.may_see(pose.into(objects["position"]), 2 * objects["radius"] + SHADOW_REACH_M, far_m)
+            ]
 
         objects = np.concatenate([in_view(self._drawn), in_view(dressing.litter(self.scene.seabed, pose.position))])
         self.frames += 1
@@ -133,7 +135,9 @@ def _read(path: Path) -> dict[str, Floats]:
     except RuntimeError as error:
         raise RenderError(f"Blender left no readable frame ({error}); is the temporary folder full?") from None
     path.unlink()
-    return {name: cv2.merge([own[c] for c in "RGB"]) if "R" in own else own.popitem()[1] for name, own in planes.items()}
+    return {
+        name: cv2.merge([own[c] for c in "RGB"]) if "R" in own else own.popitem()[1] for name, own in planes.items()
+    }
 
 
 def _surfaces(order: Shoot, camera: Camera) -> Surfaces:

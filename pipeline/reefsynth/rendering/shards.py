@@ -8,7 +8,6 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-import reefsynth
 import reefsynth_library
 from reefsynth.files import digest
 from reefsynth.imaging.camera import Camera
@@ -57,7 +56,9 @@ class Shard:
     def key(self) -> str:
         program = [as_data(call) for call in self.layout.spec.program]
         camera = self.size, self.calibration and asdict(self.calibration)
-        return digest(program, self.layout.seed, self.frames, self.of_frames, camera, self.waters, self.quality, versions())
+        return digest(
+            program, self.layout.seed, self.frames, self.of_frames, camera, self.waters, self.quality, versions()
+        )
 
     def folder(self, renders: Path) -> Path:
         return renders / self.key
@@ -66,7 +67,7 @@ class Shard:
 @cache
 def versions() -> dict[str, str]:
     """What made a frame. The code is hashed, so that no change to it can leave a stale shard in use."""
-    product, library = (Path(package.__file__ or "").parent for package in (reefsynth, reefsynth_library))
+    product, library = Path(__file__).parents[1], Path(reefsynth_library.__file__).parent
     roots = [library, *(product / part for part in _SHAPES_FRAMES)]
     sources = [file for root in roots for file in ([root] if root.is_file() else sorted(root.rglob("*.py")))]
     found = {"code": digest([file.read_text(encoding="utf-8") for file in sources])}

@@ -85,7 +85,9 @@ class Lighting:
         steepness = tree.math("ABSOLUTE", tree.parts(tree.node("ShaderNodeNewGeometry").outputs["Incoming"])[2])
         mirror = tree.node("ShaderNodeBsdfAnisotropic", {"Color": (1, 1, 1, 1), "Roughness": 0}).outputs[0]
         clear = tree.node("ShaderNodeBsdfTransparent").outputs[0]
-        surface = tree.node("ShaderNodeMixShader", {0: tree.math("GREATER_THAN", steepness, SNELL_COSINE), 1: mirror, 2: clear})
+        surface = tree.node(
+            "ShaderNodeMixShader", {0: tree.math("GREATER_THAN", steepness, SNELL_COSINE), 1: mirror, 2: clear}
+        )
         tree.node("ShaderNodeOutputMaterial", {"Surface": surface.outputs[0], "Volume": volume})
 
 

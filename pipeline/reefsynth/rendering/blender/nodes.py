@@ -17,11 +17,11 @@ class Tree:
         node = self.tree.nodes.new(kind)
         for name, setting in properties.items():
             setattr(node, name, setting)
-        for name, source in (inputs or {}).items():
+        for socket, source in (inputs or {}).items():
             if isinstance(source, bpy.types.NodeSocket):
-                self.tree.links.new(source, node.inputs[name])
+                self.tree.links.new(source, node.inputs[socket])
             else:
-                node.inputs[name].default_value = source
+                node.inputs[socket].default_value = source
         return node
 
     def math(self, operation: str, *operands: Any, clamp: bool = False) -> Socket:

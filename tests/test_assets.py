@@ -41,11 +41,15 @@ def test_a_pile_neither_floats_nor_passes_through_itself():
     heights = [shell[:, 2] - scene.seabed.height(shell[:, :2]) for shell in shells]
     assert max(height.min() for height in heights) > 0.05, "this should be a pile"
     gaps, overlaps = [], []
-    for index, shell in enumerate(shells[1:], 1):
-        earlier = np.concatenate(shells[:index])
-        gaps.append(min(heights[index].min(), KDTree(earlier).query(shell, distance_upper_bound=0.05)[0].min()))
+    centres = scene.objects["position"]
+    for index, shell in enumerate(shells):
+        close = np.flatnonzero(np.linalg.norm(centres - centres[index], axis=1) < 0.18)
+        others = np.concatenate([shells[other][::2] for other in close if other != index])
+        distance, nearest = KDTree(others).query(shell, distance_upper_bound=0.02)
+        beneath = others[nearest % len(others), 2] <= shell[:, 2]
+        gaps.append(distance[beneath].min(initial=heights[index].min()))
         core = Delaunay(shell.mean(axis=0) + 0.7 * (shell[::10] - shell.mean(axis=0)))
-        near = earlier[np.linalg.norm(earlier - shell.mean(axis=0), axis=1) < 0.08]
+        near = others[np.linalg.norm(others - shell.mean(axis=0), axis=1) < 0.08]
         overlaps.append((core.find_simplex(near) >= 0).any())
     assert max(gaps) < 0.01
     assert np.mean(overlaps) < 0.03

@@ -19,16 +19,15 @@ def test_blur_is_recovered_from_edges(sigma):
 
 
 def test_a_matched_build_looks_like_the_photos(tmp_path):
-    calls = """oyster_bed(density=300, side=3); cruise(altitude=0.4); set_water(colour=olive, visibility=1.6);
-    set_camera(fov=55, exposure=0.8, blur=2, white_balance=0)"""
+    calls = """oyster_bed(density=300, side=3); cruise(altitude=0.4); set_water(colour=olive, visibility=1.6, depth=1.5);
+    set_camera(fov=55, exposure=0.8, blur=2, white_balance=0, contrast=1.2)"""
     photos = reefsynth.build(write_spec(tmp_path / "site.json", calls), workdir=tmp_path, scenes=3, frames=2).root
     assert cli("match", photos / "images", "--scenes", 3, "--frames", 2, "--out", "out", cwd=tmp_path).returncode == 0
     wanted, got = (
         np.median([astuple(look) for group in read_looks(root / "images") for look in group], axis=0)
         for root in (photos, tmp_path / "out")
     )
-    print(wanted, got)
-    assert np.all(np.abs(got - wanted) < (0.1, 0.1, 0.15, 0.7, 0.25))
+    assert np.all(np.abs(got - wanted) < (0.1, 0.06, 0.12, 0.7, 0.25))
 
 
 def test_a_folder_with_no_photos_or_a_broken_one_is_named(tmp_path):

@@ -35,7 +35,6 @@ def test_fast_water_agrees_with_the_true_volume(renderer, conditions, tilt, tole
     fast = submerge(renderer.shoot(CAMERA.resized(192, 144), pose, 0)(), optics, scene.light, None).radiance
     true = renderer.trace(CAMERA, pose, 0, optics, samples=1024)
     fast, true = (cv2.resize(image, (4, 3), interpolation=cv2.INTER_AREA) for image in (fast, true))
-    print(np.abs(fast / true - 1).mean(), (fast / true)[:, 1].round(2).tolist())
     assert np.abs(fast / true - 1).mean() < tolerance
 
 
@@ -53,7 +52,8 @@ def test_water_that_only_scatters_over_a_white_seabed_loses_no_light():
     day = Daylight(Optics(np.full(3, 1e-7), np.full(3, 2.0), 30), light, np.ones(3))
     # Deep down the field is isotropic, so the veil in any direction equals the illuminance.
     assert day.veil(1.0, np.array([0.0]), np.array([50.0]))[0, 0] == pytest.approx(day.sky, rel=0.01)
-    assert 1 < day.sky[0] < 1.3
+    # Light trapped under the surface builds up to the square of the refractive index.
+    assert day.sky == pytest.approx(1.34**2, rel=0.1)
 
 
 def test_the_seabed_never_ends_in_view(renderer):

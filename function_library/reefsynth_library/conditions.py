@@ -24,9 +24,9 @@ JERLOV: dict[Jerlov, tuple[Colour, float]] = {
     "9C": ("brown", 1.4),
 }
 SEABED_DEFAULTS = {
-    "mud": SetSeabed.model_validate({"silt": "0.35 to 0.9", "shell_hash": "0 to 0.4", "fouling": "0.1 to 0.6"}),
-    "sand": SetSeabed.model_validate({"silt": "0 to 0.25", "shell_hash": "0 to 0.4", "fouling": "0 to 0.5"}),
-    "gravel": SetSeabed.model_validate({"silt": "0 to 0.4", "shell_hash": "0 to 0.4", "fouling": "0.1 to 0.7"}),
+    "mud": SetSeabed.model_validate({"silt": "0.35 to 0.9", "shell_hash": "0 to 0.6", "fouling": "0.1 to 0.6"}),
+    "sand": SetSeabed.model_validate({"silt": "0 to 0.25", "shell_hash": "0 to 0.6", "fouling": "0 to 0.5"}),
+    "gravel": SetSeabed.model_validate({"silt": "0 to 0.6", "shell_hash": "0 to 0.6", "fouling": "0.1 to 0.7"}),
     "shell": SetSeabed.model_validate({"silt": "0.1 to 0.6", "shell_hash": 1, "fouling": "0.1 to 0.7"}),
 }
 RELIEF_M = {"flat": Quantity.of(0), None: Quantity(0.2, 0.5), "hilly": Quantity(1.2, 2.0)}

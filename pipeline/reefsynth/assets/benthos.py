@@ -117,7 +117,7 @@ def chip(rng: np.random.Generator) -> Mesh:
 
 def clod(rng: np.random.Generator) -> Mesh:
     """A low mound, drawn in the seabed's own material."""
-    rays = globe(22, 1.5)
+    rays = globe(28, 1.5)
     points = rays * (1 + 0.14 * noise(rays, 2, rng))[..., None]
-    points[..., 2] = 0.2 * rays[..., 2] ** 3 * (1 + 0.25 * noise(rays, 4, rng, 3))
+    points[..., 2] = 0.2 * rays[..., 2] ** 3 * (1 + 0.4 * noise(rays, 4, rng, 3))
     return sheet(points, 0.5, closed=True)

@@ -61,12 +61,12 @@ def seabed_albedo(seabed: Seabed) -> Floats:
         shade = 0.14 * fine + 0.03 * lumpy + 0.05 * blotchy + ripples
     else:
         burrows = np.minimum(field(9, 24, 0, 4) + 2.6, 0)
-        shade = rng.uniform(0.05, 0.12) * fine + rng.uniform(0.06, 0.15) * lumpy + 0.09 * blotchy + 0.9 * burrows
+        shade = rng.uniform(0.06, 0.17) * fine + rng.uniform(0.08, 0.24) * lumpy + 0.09 * blotchy + 0.9 * burrows
     albedo = (np.exp(shade)[..., None] * sediment_colour(seabed)).astype(np.float32)
     litter = albedo.copy()
     if seabed.material == "gravel":
-        _litter(litter, 22_000, 4.5, (0.23, 0.205, 0.17), rng)
-    _litter(litter, int(9000 * seabed.shell_hash**2), 2.4, (0.45, 0.42, 0.35), rng)
+        _litter(litter, 40_000, 3.2, (0.23, 0.205, 0.17), rng)
+    _litter(litter, int(14_000 * seabed.shell_hash**2), 1.8, (0.45, 0.42, 0.35), rng)
     cover = 0.7 * seabed.silt
     return np.minimum(cover * albedo + (1 - cover) * litter * np.exp(0.07 * fine)[..., None], 0.85)
 
@@ -79,4 +79,5 @@ def _litter(image: Floats, count: int, radius: float, colour: tuple[float, ...],
     paints = np.multiply(colour, rng.lognormal(0, 0.4, (count, 1)) * rng.lognormal(0, 0.04, (count, 3)))
     for piece, paint in zip(corners.astype(np.int32), paints.tolist(), strict=True):
         cv2.fillConvexPoly(image, piece + 1, (0.05, 0.045, 0.035))
-        cv2.fillConvexPoly(image, piece, paint)
+        cv2.fillConvexPoly(image, piece, [0.65 * part for part in paint])
+        cv2.fillConvexPoly(image, (2 * piece + piece.mean(axis=0).astype(np.int32) - 1) // 3, paint)

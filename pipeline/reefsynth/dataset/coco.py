@@ -21,8 +21,8 @@ LARGE_SHARE = 0.05  # of the frame: a part this large is no sliver, however much
 class Thresholds:
     """What a person could confirm in the image."""
 
-    min_visible: float = 0.25
-    min_contrast: float = 0.06
+    min_visible: float = 0.3
+    min_contrast: float = 0.1
     min_area: int = 30
 
     def failures(self, labels: pa.Table, frame_pixels: int) -> dict[str, NDArray[np.bool_]]:

@@ -39,7 +39,7 @@ JERLOV_ABSORPTION = {
 SKIES = {"overcast": (1.0, 0.0), "sun": (1.0, 4.0), "night": (0.0, 0.0)}
 LAMP_AT_1_M = 0.07  # 1,500 lumens, on the beam's axis
 
-STREAMS = 16
+STREAMS = 32
 _nodes, _weights = legendre.leggauss(STREAMS // 2)
 _UPWARD = np.r_[(_nodes + 1) / 2, -(_nodes + 1) / 2]  # the cosine of each stream's direction of travel
 _WEIGHTS = np.r_[_weights, _weights] / 2

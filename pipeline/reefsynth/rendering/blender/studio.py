@@ -26,8 +26,10 @@ class Studio:
         render.use_compositing = render.use_sequencer = False
         render.image_settings.media_type = "MULTI_LAYER_IMAGE"
         render.image_settings.color_depth, render.image_settings.exr_codec = "32", "NONE"
+        render.image_settings.use_exr_interleave = True  # the multi-part layout fails on pixels that are not square
         cycles.use_adaptive_sampling = cycles.use_light_tree = cycles.use_auto_tile = False
         cycles.sample_clamp_indirect = 0
+        cycles.diffuse_bounces = cycles.glossy_bounces = cycles.volume_bounces = 128  # max_bounces decides
         cycles.denoising_prefilter, cycles.denoising_quality = "NONE", "FAST"
         layer.use_pass_z = True
         for name, kind in (("albedo", "COLOR"), ("label", "VALUE")):
@@ -42,7 +44,8 @@ class Studio:
             self.geometry.load(order.forms)
             return
         saving = order.path.suffix == ".blend"
-        self._aim(order.camera, order.pose, order.far_m)
+        # Cycles puts no volume on a ray that hits nothing, so in true water rays run on to its far wall.
+        self._aim(order.camera, order.pose, 1e5 if order.optics else order.far_m)
         self.geometry.show(order.objects, order.pose.position, order.far_m * float(order.camera.ray_lengths.max()))
         self.lighting.set(self.light, order.optics)
         self.materials.reflect_in_colour(order.optics is not None)
@@ -50,7 +53,7 @@ class Studio:
         # One sample goes through the pixel's centre, so no id or depth is ever a blend of two.
         cycles.samples, cycles.seed, cycles.use_denoising = order.samples, order.seed, order.denoise
         cycles.filter_width = 1.0 if order.optics else 0.01
-        cycles.max_bounces = cycles.volume_bounces = cycles.glossy_bounces = 128 if order.optics else int(order.denoise)
+        cycles.max_bounces = 128 if order.optics else int(order.denoise)
         if saving:
             for image in bpy.data.images:
                 image.pack()

@@ -98,6 +98,12 @@ def test_a_rebuild_keeps_the_users_own_files_and_a_failed_one_keeps_the_dataset(
     assert reefsynth.load(out)[51].image.any()
 
 
+def test_a_damaged_dataset_can_be_rebuilt(bed, tmp_path, no_rendering):
+    (rebuild(bed, tmp_path / "out").root / "frames.parquet").write_bytes(b"PAR1")
+    rebuilt = rebuild(bed, tmp_path / "out")
+    assert rebuilt.frames.equals(bed.frames) and not list(rebuilt.root.rglob("*.kept"))
+
+
 def test_a_folder_that_is_not_ours_is_never_overwritten(bed, tmp_path, no_rendering):
     (tmp_path / "dataset.json").write_text(json.dumps({"mine": True}))
     with pytest.raises(reefsynth.ReefsynthError, match="not a reefsynth dataset"):

@@ -18,11 +18,20 @@ from reefsynth.authoring.naming import kinds_named
         ("between 1 and 4 metres, 10-30%, 2 m to 3 m", ["1 to 4 m", "10 to 30%", "2 to 3 m"]),
         ("minus five degrees, 20°, .5 knots", ["-5 deg", "20 deg", "0.5 knots"]),
         ("a second BlueROV2 for YOLOv8 in Jerlov 3C, 6 in a row", ["6"]),
+        ("18 in altitude, 4\" long, 6' up, 5 ft 3 inches", ["18 inch", "4 inch", "6 ft", "63 inch"]),
+        ("1½ m, 2 1/4 ft, one and a quarter metres, 1/100 s", ["1.5 m", "2.25 ft", "1.25 m", "0.01 s"]),
+        ("1,000-2,000 oysters on 2 acres, between 50 cm and 2 m", ["1000 to 2000", "2 acres", "0.5 to 2 m"]),
+        ("from (0,0) to (10,-5) feet", ["(0 ft, 0 ft)", "(10 ft, -5 ft)"]),
         ("10 rocks 2 m apart", ["10", "2 m"]),
     ],
 )
 def test_code_reads_the_figures(text, wanted):
     assert [figure.text for figure in figures(normalise(text)) if not figure.worked_out] == wanted
+
+
+def test_a_number_of_beds_is_not_a_number_of_oysters():
+    found = figures("2 oyster beds, 400 oysters with patches of grass")
+    assert [figure.dimension for figure in found] == ["groups", None]
 
 
 def test_code_does_the_arithmetic():

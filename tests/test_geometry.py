@@ -90,10 +90,11 @@ def test_the_stored_mount_links_vehicle_and_camera_and_photos_are_regular(bed):
     assert {"camera", "poses", "depth", "units"} <= bed.manifest["conventions"].keys()
 
 
-def test_a_flat_port_bends_rays_by_snells_law():
-    in_air, in_water = (Camera.from_fov(640, 480, 80, flat_port=port) for port in (False, True))
+@pytest.mark.parametrize("fov", [80, 110])
+def test_a_flat_port_bends_rays_by_snells_law(fov):
+    in_air, in_water = (Camera.from_fov(640, 480, fov, flat_port=port) for port in (False, True))
     sines = [np.sqrt(1 - camera.ray_lengths[::40, ::40] ** -2.0) for camera in (in_air, in_water)]
-    assert sines[0] == pytest.approx(1.34 * sines[1], abs=1e-3)
+    assert sines[0] == pytest.approx(1.34 * sines[1], abs=1e-3 if fov < 100 else 5e-3)
 
 
 def test_calibrations_load_from_opencv_and_ros_files(tmp_path):

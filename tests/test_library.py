@@ -119,6 +119,22 @@ def test_ranges_are_drawn_per_scene_and_recorded():
     assert len({len(scene.objects) for scene in scenes}) > 4
 
 
+def test_only_what_was_used_is_recorded_and_stated_shares_are_met():
+    scene = scene_of("oyster_bed(count=200, dead=50 to 60%, clumped=100%); cruise(altitude=1)")
+    assert np.mean(scene.objects["state"] != STATES.index("live")) == pytest.approx(
+        scene.drawn["oyster_bed.dead"], abs=0.01
+    )
+    assert scene.objects["cemented"].all() and not {"oyster_bed.clumped", "altitude"} & scene.drawn.keys()
+
+
+def test_objects_with_no_place_keep_apart_and_a_later_setting_wins():
+    scene = scene_of(
+        "put_object(kind=shipwreck); put_object(kind=rock); set_water(visibility=2); set_water(clarity=clear)"
+    )
+    assert np.linalg.norm(xy(scene, "rock") - xy(scene, "shipwreck")) > 4
+    assert scene.variant(0)[0].visibility_m > 10
+
+
 def test_water_variants_keep_what_was_said():
     scene = scene_of("set_water(colour=brown); set_water(depth=3)")
     waters = [scene.variant(index)[0] for index in range(4)]

@@ -70,6 +70,7 @@ def test_a_lawnmower_leaves_no_gap():
         "put_object(kind=oyster, at=(5, 5))",
         "put_object(kind=shipwreck, at=(20, 0))",
         "scatter(kind=coral, count=5)",
+        "oyster_bed(count=300); set_water(depth=2 ft)",
     ],
 )
 def test_the_default_route_looks_at_the_objects(calls):
@@ -77,6 +78,18 @@ def test_the_default_route_looks_at_the_objects(calls):
     poses = [camera_pose(scene, photo_time(scene, frame, 30)) for frame in range(30)]
     seen = [camera_for(scene).may_see(pose.into(scene.objects["position"]), 0, 12).any() for pose in poses]
     assert np.mean(seen) > 0.5
+
+
+def test_default_routes_do_not_forget_oysters_that_lie_apart():
+    beside = scene_of("oyster_bed(count=500); put_bot_switch(at=(8, 0))").trajectory
+    assert np.abs(beside.position[:, :2]).max() < 2.5
+    both = scene_of("oyster_bed(side=2, centre=(0, 0)); oyster_bed(side=2, centre=(20, 0)); lawnmower()").trajectory
+    assert np.ptp(both.position[:, 0]) > 21
+
+
+def test_a_late_hold_corrects_the_last_leg_and_the_vehicle_passes_under_a_floating_thing():
+    route = scene_of("put_bot_switch(at=(2, 0, 3)); travel(to=(5, 0), altitude=2); cruise(altitude=1)").trajectory
+    assert route.altitude == pytest.approx(1)
 
 
 def test_a_route_through_the_wreck_or_out_of_the_water_names_the_cause():

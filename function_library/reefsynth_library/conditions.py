@@ -110,11 +110,13 @@ def draw_light(sky: Sky | None, lamps: bool | None, dice: Dice) -> Light:
     return Light(sky, sky == "night" if lamps is None else lamps, rng.uniform(0, 360), rng.uniform(15, 44))
 
 
-def draw_seabed(said: SetSeabed, dice: Dice) -> Seabed:
+def draw_seabed(said: SetSeabed, depth: Quantity | None, dice: Dice) -> Seabed:
     usual = dice.pick("material", ["mud", "mud", "sand", "gravel"])
     material: str = said.material or usual
     bed = _filled(said, SEABED_DEFAULTS[material].model_copy(update={"relief": RELIEF_M[said.terrain]}), dice)
     relief, silt, shell_hash, fouling = (value(part, 0) for part in (bed.relief, bed.silt, bed.shell_hash, bed.fouling))
+    if depth and not (said.relief or said.terrain):
+        relief = min(relief, depth.low / 5)
     return Seabed(material, relief, silt, shell_hash, fouling, stable_seed(dice.seed, dice.name))
 
 

@@ -38,10 +38,13 @@ def _sizes(kind: KindName, count: int, size: Quantity | None, rng: np.random.Gen
     return np.minimum(rng.choice(heights, count, p=shares) * rng.lognormal(0, 0.11, count), 0.178)
 
 
-def kill(oysters: Objects, dead_share: float, rng: np.random.Generator) -> None:
+def kill(oysters: Objects, dead_share: float, clumped_share: float, rng: np.random.Generator) -> None:
     dead = rng.permutation(len(oysters))[: round(dead_share * len(oysters))]
     states = [STATES.index(state) for state in ("gaping", "box", "valve")]
     oysters["state"][dead] = rng.choice(states, len(dead), p=(0.1, 0.25, 0.65))
+    # A loose valve cannot stand in a clump, so there are no more of them than the clumps leave room for.
+    valves = np.flatnonzero(oysters["state"] == STATES.index("valve"))
+    oysters["state"][valves[len(oysters) - round(clumped_share * len(oysters)) :]] = STATES.index("box")
 
 
 def clump(oysters: Objects, share: float, region: Region, rng: np.random.Generator) -> None:

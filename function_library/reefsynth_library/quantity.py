@@ -17,6 +17,7 @@ _LENGTHS = {
     "ft|foot|feet": FOOT_M,
     "inch|in|inches": INCH_M,
     "yd|yard|yards": 3 * FOOT_M,
+    "mile|miles": 5280 * FOOT_M,
     "fathom|fathoms": 6 * FOOT_M,
 }
 LENGTH_NAMES = {name: names.split("|")[0] for names in _LENGTHS for name in names.split("|")}
@@ -25,7 +26,9 @@ _METRES = {names.split("|")[0]: factor for names, factor in _LENGTHS.items()}
 # The base unit of each dimension, then each spelling's worth in that unit.
 UNITS: dict[str, dict[str, float]] = {
     "m": {name: _METRES[symbol] for name, symbol in LENGTH_NAMES.items()},
-    "m2": {f"{symbol}2": factor**2 for symbol, factor in _METRES.items()},
+    "m2": {f"{symbol}2": factor**2 for symbol, factor in _METRES.items()}
+    | dict.fromkeys(("ha", "hectare", "hectares"), 1e4)
+    | dict.fromkeys(("acre", "acres"), 43_560 * FOOT_M**2),
     "/m2": {f"/{symbol}2": factor**-2 for symbol, factor in _METRES.items()},
     "m/s": {f"{symbol}/s": factor for symbol, factor in _METRES.items()}
     | dict.fromkeys(("kn", "kt", "kts", "knot", "knots"), 1852 / 3600)
@@ -79,6 +82,7 @@ class Measure:
     least: float
     most: float
     whole: bool = False
+    fixed: bool = False  # it cannot differ between scenes, so it takes no range
     per_object: bool = False  # a range is then spread over the objects, not drawn once
 
     def parse(self, written: object) -> Quantity:
@@ -88,6 +92,8 @@ class Measure:
             raise ValueError(f"{written} is outside {self.least:,.10g} to {self.most:,.10g}{unit}")
         if self.whole and not (quantity.low.is_integer() and quantity.high.is_integer()):
             raise ValueError(f"{written} is not a whole number")
+        if self.fixed and quantity.ranged:
+            raise ValueError(f"{written} is a range, and this takes one value")
         return quantity
 
     def _read(self, written: object) -> Quantity:

@@ -38,7 +38,11 @@ def landmark(objects: Objects) -> Objects:
     """The object that a default route circles, if one outweighs the rest: an array of one or none."""
     large = objects[of_kind(objects, "shipwreck", "bluerov")]
     lone = objects if len(objects) == 1 else large
-    return lone[np.argsort(-lone["size"])[:1]]
+    star = lone[np.argsort(-lone["size"])[:1]]
+    if len(star) and (oysters := of_kind(objects, "oyster")).any():
+        away = np.median(np.hypot(*(objects["position"][oysters, :2] - star["position"][0, :2]).T))
+        return star[: int(away <= standoff_m(star["size"][0]))]  # circling it would miss oysters that lie elsewhere
+    return star
 
 
 def subjects(objects: Objects) -> Objects:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 import numpy as np
 
@@ -52,7 +53,7 @@ def compose(program: Sequence[Call], seed: int, settle: Settle) -> Scene:
     """Run a program and fill in what it left unsaid. `settle` knows the objects' shapes and rests them."""
     dice = Dice(seed)
     draft = run(program, dice)
-    seabed = conditions.draw_seabed(SetSeabed.said(draft), dice.under("set_seabed"))
+    seabed = conditions.draw_seabed(SetSeabed.said(draft), SetWater.said(draft).depth, dice.under("set_seabed"))
     draft.objects = objects = settle(draft.objects, seabed)
     sky, lamps = draft.settings.get("set_light", {}).get("sky"), draft.settings.get("set_lamps", {}).get("on")
     water, camera, lens = SetWater.said(draft), SetCamera.said(draft), dice.under("set_camera")
@@ -63,12 +64,13 @@ def compose(program: Sequence[Call], seed: int, settle: Settle) -> Scene:
     if light.sky == "night" and not light.lamps:
         raise SceneError("at night with the lamps off every image is black; turn the lamps on")
 
-    altitude = _usual_altitude(objects, visibility, dice)
+    surface_m = water.depth.low if water.depth else math.inf
+    chosen = Dice(seed, drawn={})  # kept apart, as the route may have no use for these two
+    altitude = min(_usual_altitude(objects, visibility, chosen), surface_m / 2)
     tilt = _stated_tilt(camera, lens)
-    usual_tilt = dice.draw("tilt", Quantity(-80, -45)) if tilt is None else tilt
+    usual_tilt = chosen.draw("tilt", Quantity(-80, -45)) if tilt is None else tilt
     lead_m = min(draft.holds.get("altitude", altitude) / math.tan(math.radians(max(-usual_tilt, 20))), 3)
     legs = _legs(draft, lead_m + CAMERA_AHEAD_M, dice)
-    surface_m = water.depth.low if water.depth else math.inf
     trajectory = fly(legs, {"altitude": altitude, "speed": 0.3}, seabed, objects, surface_m)
     range_m, aim_deg = _view(legs, trajectory, objects)
     if trajectory.lifted_m > 0.05:
@@ -118,6 +120,11 @@ def _legs(draft: Draft, lead_m: float, dice: Dice) -> list[Leg]:
     first_move = draft.legs[1].holds if starts_at_a_point else {}
     late = {name: draft.holds[name] for name in draft.trailing}
     legs = [replace(leg, holds=late | first_move | leg.holds) for leg in draft.legs]
+    for name in late.keys() & (legs[0].holds.keys() if legs else set()):
+        if all(leg.holds[name] != late[name] for leg in legs):  # each has its own, so this corrects the last
+            corrected = legs[-1].holds[name]
+            for leg in takewhile(lambda leg: leg.holds[name] == corrected, reversed(legs)):  # noqa: B023
+                leg.holds[name] = late[name]
     parked = len(legs) == 1 and len(legs[0].xy) == 1
     if not legs or (parked and "yaw" not in draft.holds):
         legs.append(routes.default_leg(draft, lead_m, dice.rng("route")))

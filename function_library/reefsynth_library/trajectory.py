@@ -48,7 +48,7 @@ def fly(legs: list[Leg], defaults: dict[str, float], seabed: Seabed, objects: Ob
     xy, commanded, (speed, yaw, pitch, roll) = points[:, :2], points[:, 2], holds[owner, 1:].T
 
     ground = seabed.height(xy)
-    floor = _floor(xy, seabed, objects) - ground + HALF_HEIGHT_M
+    floor = _floor(xy, ground + commanded, seabed, objects) - ground + HALF_HEIGHT_M
     stated = np.array(["altitude" in leg.holds and leg.holds["altitude"] > 0 and leg.stated for leg in legs])[owner]
     if (blocked := stated & (floor - commanded > MAX_DETOUR_M)).any():
         first = blocked.argmax()
@@ -82,8 +82,8 @@ def _subdivide(corners: Floats) -> tuple[Floats, np.ndarray]:
     return np.vstack([corners[:1], points]), np.r_[corner[:1] if len(corner) else len(corners) - 1, corner]
 
 
-def _floor(xy: Floats, seabed: Seabed, objects: Objects) -> Floats:
-    """World z of the highest solid thing under the vehicle at each point."""
+def _floor(xy: Floats, z: Floats, seabed: Seabed, objects: Objects) -> Floats:
+    """World z of the highest solid thing under the vehicle, or in its way, at each point."""
     rim = HALF_LENGTH_M * np.array([[0, 0], [1, 0], [-1, 0], [0, 1], [0, -1]])
     floor = seabed.height(xy[:, None] + rim).max(axis=1)
     solid = objects[~of_kind(objects, "grass")]
@@ -102,6 +102,7 @@ def _floor(xy: Floats, seabed: Seabed, objects: Objects) -> Floats:
     across = np.abs(((xy[point] - solid["position"][item, :2]) * abeam[item]).sum(axis=1))
     over = across < half_beam[item] + HALF_LENGTH_M
     top = solid["position"][:, 2] + half_heights(solid)
+    over &= (2 * solid["position"][:, 2] - top)[item] < z[point] + 2 * HALF_HEIGHT_M  # it passes under a floating thing
     np.maximum.at(floor, point[over], top[item[over]])
     return floor
 

@@ -15,7 +15,7 @@ from reefsynth.rendering.frames import camera_for
 from reefsynth.rendering.orders import Quality
 from reefsynth.rendering.shards import FRAMES_PER_SHARD, Layout, Shard
 from reefsynth.world import build_scene
-from reefsynth_library.errors import SceneError
+from reefsynth_library.errors import ReefsynthError, SceneError
 from reefsynth_library.functions.settings import SetDataset
 from reefsynth_library.spec import Spec
 
@@ -79,8 +79,11 @@ def plan(spec: Spec, name: str, settings: Settings, calibration: Camera | None) 
     shards = []
     for layout in (Layout(spec, name, number, settings.seed) for number in range(scenes)):
         try:
-            camera_for(build_scene(spec.program, layout.seed, rough=True), settings.size, calibration).canvas  # noqa: B018
-        except SceneError as error:
+            scene = build_scene(spec.program, layout.seed, rough=True)
+            if scene.said_water.depth and scene.said_water.depth.low < scene.ceiling_m + 1:
+                build_scene(spec.program, layout.seed)  # a pile could lift the vehicle out of water this shallow
+            _ = camera_for(scene, settings.size, calibration).resized(64, 48).canvas  # refuses an impossible lens
+        except ReefsynthError as error:
             raise SceneError(f"{error} (in scene {layout.number})" if layout.number else str(error)) from None
         for first in range(0, frames, FRAMES_PER_SHARD):
             part = range(first, min(first + FRAMES_PER_SHARD, frames))

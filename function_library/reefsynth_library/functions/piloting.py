@@ -92,12 +92,14 @@ class Lawnmower(Move, Area):
 
     def apply(self, draft: Draft, dice: Dice) -> None:
         covered = Region.holding(draft.objects["position"][:, :2]) if len(draft.objects) > 1 else None
-        region = self.region(draft, draft.region or covered or Region.around(draft.focus, 5, 5))
+        if draft.region and covered and draft.region.contains(draft.objects["position"][:, :2]).mean() > 0.99:
+            covered = draft.region
+        region = self.region(draft, covered or draft.region or Region.around(draft.focus, 5, 5))
         altitude = value(self.altitude, draft.holds.get("altitude", 0.8))
         spacing = value(self.spacing, max(1.2 * altitude, 0.3))
         if region.area_m2 / spacing > MAX_ROUTE_M:
             raise SceneError(f"the lanes add up to over {MAX_ROUTE_M:,} m; space them wider or survey less")
-        self.fly(draft, lanes(region, spacing))
+        self.fly(draft, lanes(region, spacing), self.centre)
 
 
 class Orbit(Move, Circle):

@@ -10,7 +10,7 @@ from reefsynth_library.dice import Dice
 from reefsynth_library.draft import Draft
 from reefsynth_library.errors import SceneError
 from reefsynth_library.functions.base import Angle, Call, Count, Direction, Height, Length, Share, Size, Tilt, optional
-from reefsynth_library.functions.places import Area, Circle, Place, height_of, yaw_of
+from reefsynth_library.functions.places import Area, Circle, Place, Point, height_of, yaw_of
 from reefsynth_library.kinds import KINDS, KindName
 from reefsynth_library.objects import Floats, Objects, of_kind
 from reefsynth_library.populations import clump, kill, population
@@ -35,6 +35,8 @@ class Single(Call):
     def put(self, kind: KindName, size: Quantity | None, draft: Draft, dice: Dice) -> None:
         draft.make_room(1)
         item = population(kind, (self.at.xy(draft) if self.at else draft.focus)[None], size, dice)
+        if not self.at:
+            _step_aside(item, draft.objects, dice.rng("aside"))
         yaw = yaw_of(self.facing) if self.facing else 90 - value(self.heading, 90 - item["attitude"][0, 0])
         lists = kind == "shipwreck"  # a hull does not balance on its keel
         roll = value(self.roll, dice.rng("roll").uniform(8, 18) * dice.pick("side", [-1, 1]) if lists else 0)
@@ -43,6 +45,14 @@ class Single(Call):
             item["position"][:, 2], item["burial"] = height, 0
         item["posed"] = any((height, self.pitch, self.roll, self.yaw, self.heading, self.facing))
         draft.add(item, self.name)
+
+
+def _step_aside(item: Objects, objects: Objects, rng: np.random.Generator) -> None:
+    """Move an object that was given no place off whatever stands there already."""
+    standing = objects[objects["size"] >= min(0.2, item["size"][0])]
+    step = (0.1 + item["size"][0] / 2) * unit_vectors(rng.uniform(0, math.tau))
+    while np.any(np.hypot(*(standing["position"] - item["position"])[:, :2].T) < (standing["size"] + item["size"]) / 2):
+        item["position"][0, :2] += step
 
 
 class PutObject(Single):
@@ -65,7 +75,13 @@ class PutBotSwitch(Single):
         self.put("bluerov", None, draft, dice)
 
 
-class Spread(Call, Area):
+class Many(Call):
+    def on_the_seabed(self) -> None:
+        if any(isinstance(place, Point) and value(place.z, 0) for _, place in self):
+            raise SceneError("these lie on the seabed, so their place takes no z; only put_object can float one")
+
+
+class Spread(Many, Area):
     count: Count | None = optional("How many.")
     density: Annotated[Quantity, Measure("/m2", 1e-4, 5000)] | None = optional("How many a square metre.")
     amount: Literal["few", "some", "many"] | None = optional("How many, where no number is given.")
@@ -78,6 +94,7 @@ class Spread(Call, Area):
         return self
 
     def spread(self, kind: KindName, draft: Draft, dice: Dice) -> tuple[Objects, Region]:
+        self.on_the_seabed()
         usual = KINDS[kind].density_per_m2 * {"few": 0.15, "some": 1, "many": 3}[self.amount or "some"]
         density = value(self.density, usual)
         count = int(self.count) if self.count else 5 if self.amount == "few" and not self.density else None
@@ -132,16 +149,16 @@ class OysterBed(Spread):
     def apply(self, draft: Draft, dice: Dice) -> None:
         oysters, region = self.spread("oyster", draft, dice)
         crowded = len(oysters) >= 30 and len(oysters) >= 10 * region.area_m2
-        clumped = value(self.clumped, dice.draw("clumped", Quantity(0, 0.5 * crowded)))
-        dead = value(self.dead, dice.draw("dead", Quantity(0.05, 0.3)))
-        buried = value(self.buried, dice.draw("buried", Quantity(0.05, 0.3)))
-        kill(oysters, dead, dice.rng("deaths"))
+        clumped = dice.draw("clumped", self.clumped or Quantity(0, 0.5 * crowded))
+        dead = dice.draw("dead", self.dead or Quantity(0.05, 0.3))
+        buried = dice.draw("buried", self.buried or Quantity(0.05, 0.3))
+        kill(oysters, dead, clumped, dice.rng("deaths"))
         clump(oysters, clumped, region, dice.rng("clumps"))
         oysters["burial"] = np.minimum(buried * dice.rng("burial").uniform(0.5, 1.5, len(oysters)), 0.85)
         draft.add(oysters)
 
 
-class Pattern(Call):
+class Pattern(Many):
     kind: KindName = Field(description="What to place.")
     size: Size | None = optional("Longest side of each.")
 
@@ -153,6 +170,7 @@ class Pattern(Call):
         raise NotImplementedError
 
     def apply(self, draft: Draft, dice: Dice) -> None:
+        self.on_the_seabed()
         draft.add(population(self.kind, self.points(draft), self.size, dice))
 
 

@@ -1,6 +1,6 @@
 """Functions that set the conditions. A later call overrides only what it names."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -15,10 +15,14 @@ Sky = Literal["overcast", "sun", "night"]
 
 
 class Setting(Call):
+    rivals: ClassVar[tuple[str, ...]] = ()  # ways to say one thing, of which the last call's wins
+
     def run(self, draft: Draft, dice: Dice) -> None:
         # Ranges stay open here, because each water variant draws them afresh.
         said = {name: argument for name, argument in self if argument is not None}
-        draft.settings[self.function] = draft.settings.get(self.function, {}) | said
+        before = draft.settings.get(self.function, {})
+        outdated = self.rivals if said.keys() & set(self.rivals) else ()
+        draft.settings[self.function] = {name: before[name] for name in before if name not in outdated} | said
 
     @classmethod
     def said(cls, draft: Draft) -> Self:
@@ -36,6 +40,8 @@ class SetWater(Setting):
     depth: Annotated[Quantity, Measure("m", 0.5, 300)] | None = optional("From the surface to the mean seabed.")
     snow: Share | None = optional("Marine snow, from none to a blizzard.")
 
+    rivals = ("visibility", "clarity")
+
 
 class SetSeabed(Setting):
     """Set the seabed, and what coats it and the objects."""
@@ -47,6 +53,8 @@ class SetSeabed(Setting):
     silt: Share | None = optional("Silt on upward faces.")
     shell_hash: Share | None = optional("Chips of broken shell.")
     fouling: Share | None = optional("Algae, sponge and barnacles.")
+
+    rivals = ("terrain", "relief")
 
 
 class SetLight(Setting):
@@ -71,8 +79,8 @@ class SetCamera(Setting):
     tilt: Tilt | None = optional("0 is level and -90 is straight down.")
     down: Annotated[Quantity, Measure("deg", 0, 90)] | None = optional("The same, counted below level.")
     fov: Annotated[Quantity, Measure("deg", 10, 140)] | None = optional("Horizontal field of view, in air.")
-    width: Annotated[Quantity, Measure("px", 16, 8192, whole=True)] | None = optional("Of the image.")
-    height: Annotated[Quantity, Measure("px", 16, 8192, whole=True)] | None = optional("Of the image.")
+    width: Annotated[Quantity, Measure("px", 16, 8192, whole=True, fixed=True)] | None = optional("Of the image.")
+    height: Annotated[Quantity, Measure("px", 16, 8192, whole=True, fixed=True)] | None = optional("Of the image.")
     port: Literal["dome", "flat"] | None = optional("A flat port narrows the view and bends lines.")
     exposure: Annotated[Quantity, Measure("", -5, 5)] | None = optional("Stops above automatic exposure.")
     white_balance: Share | None = optional("How much of the water's cast the camera removes.")
@@ -85,6 +93,7 @@ class SetCamera(Setting):
     shutter: Annotated[Quantity, Measure("s", 0, 0.2)] | None = optional("Exposure time, for motion blur.")
     jpeg: Annotated[Quantity, Measure("", 5, 100, whole=True)] | None = optional("JPEG quality.")
 
+    rivals = ("looking", "tilt", "down")
     alternatives = (("tilt", "down"),)
 
     @model_validator(mode="after")
@@ -93,17 +102,21 @@ class SetCamera(Setting):
             raise ValueError("give both width and height")
         return self
 
-    def run(self, draft: Draft, dice: Dice) -> None:
-        if self.looking or self.tilt or self.down:  # three ways to say one thing: the last call's wins
-            for name in ("looking", "tilt", "down"):
-                draft.settings.get(self.function, {}).pop(name, None)
-        super().run(draft, dice)
-
 
 class SetDataset(Setting):
     """Set how much to render. The command line overrides it."""
 
     function: Literal["set_dataset"] = "set_dataset"
-    scenes: Annotated[Quantity, Measure("", 1, 100_000, whole=True)] | None = optional("Seeded layouts.")
-    frames: Annotated[Quantity, Measure("", 1, 100_000, whole=True)] | None = optional("Images of each scene.")
-    images: Annotated[Quantity, Measure("", 1, 10_000_000, whole=True)] | None = optional("Images in all.")
+    scenes: Annotated[Quantity, Measure("", 1, 100_000, whole=True, fixed=True)] | None = optional("Seeded layouts.")
+    frames: Annotated[Quantity, Measure("", 1, 100_000, whole=True, fixed=True)] | None = optional(
+        "Images of each scene."
+    )
+    images: Annotated[Quantity, Measure("", 1, 10_000_000, whole=True, fixed=True)] | None = optional(
+        "Scenes times frames."
+    )
+
+    @model_validator(mode="after")
+    def _adds_up(self) -> Self:
+        if self.scenes and self.frames and self.images and int(self.scenes) * int(self.frames) != int(self.images):
+            raise ValueError("scenes times frames is not images; give two of them")
+        return self

@@ -10,10 +10,13 @@ from reefsynth.authoring.shorthand import CallData
 from reefsynth.world import build_scene
 from reefsynth_library.errors import ReefsynthError, SceneError
 from reefsynth_library.functions import AnyCall
+from reefsynth_library.functions.piloting import SetPitch, SetYaw, Travel
+from reefsynth_library.functions.placing import Pattern, Single, Spread
+from reefsynth_library.functions.settings import SetCamera
 from reefsynth_library.quantity import UNITS
 from reefsynth_library.spec import Spec, explain
 
-IMPLIED = {0.0, 1.0, 90.0}  # the origin, "a" and "straight down"
+IMPLIED = {0.0, 1.0}  # the origin and "a"
 
 
 class Refusal(ReefsynthError):
@@ -44,17 +47,27 @@ def checked(calls: list[CallData], text: str, remarks: list[str]) -> list[AnyCal
     if not program:
         raise Refusal("it asks for nothing that can be built; describe objects, a route or the water")
     written = list(_strings(calls))
-    used = {abs(number) for item in written for number in numbers_in(item)}
+    signed = {0.0, *(number for item in written for number in numbers_in(item))}
+    used = set(map(abs, signed))
     excused = {number for remark in remarks for number in stated_numbers(remark)}
     if dropped := stated_numbers(text) - used - excused:
         raise Refusal(f"the figure {min(dropped):g} was not understood; say what it measures")
     for figure in figures(text):
+        if figure.dimension == "groups" and figure.numbers[0] > sum(isinstance(c, Spread | Pattern) for c in program):
+            raise Refusal(f"{figure.text} groups are asked for; describe each one, with its centre")
+        if (
+            figure.dimension == "point"
+            and not {number for number in figure.numbers if abs(number) not in excused} <= signed
+        ):
+            raise Refusal(f"the point {figure.text} was not understood; say what goes there")
         unit = figure.text.rpartition(" ")[2]
         worth = UNITS.get(figure.dimension or "", {}).get(unit, 1)
         kept = any(item.endswith(unit) and set(numbers_in(item)) & set(figure.numbers) for item in written)
         if worth != 1 and not (kept or figure.worked_out or set(figure.numbers) <= excused):
             raise Refusal(f"{figure.text} lost its unit; figures must be copied, with units")
-    known = {abs(number) for figure in figures(text) for number in figure.numbers}
+    angled = any(isinstance(call, SetCamera | SetPitch | SetYaw | Travel | Single) for call in program)
+    known = {90.0} if angled else set()  # "straight down" and "north"
+    known |= {abs(number) for figure in figures(text) for number in figure.numbers}
     if invented := used - known - IMPLIED:
         raise Refusal(f"the figure {min(invented):g} is not in the description; figures must be copied, with units")
     try:

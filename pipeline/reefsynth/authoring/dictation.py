@@ -66,7 +66,8 @@ class Dictation:
         for _ in range(MAX_PIECES):
             options = {" ": reply.arguments(call)} if call else self._openings(reply, line)
             options = {lead: pieces for lead, pieces in options.items() if lead not in barred}
-            declines = [] if line else ["unsupported\n", *["none\n"] * _may_pass(reply)]
+            declines = [" unsupported\n"] if line else ["unsupported\n", *["none\n"] * _may_pass(reply)]
+            declines *= not call
             text, piece = self._choose(reply, line, options, declines)
             if text in declines:
                 return text.strip(), True

@@ -24,14 +24,24 @@ def _plain(number: float) -> str:
     return f"{number:.4f}".rstrip("0").rstrip(".")
 
 
+def _in_one_unit(span: re.Match[str]) -> str:
+    metres = UNITS["m"]
+    return f"{_plain(float(span[1]) * metres[span[2].lower()] / metres[span[4].lower()])} to {span[3]} {span[4]}"
+
+
 # Each rule rewrites one way of writing a figure into the way that Measure parses.
 _SPELLINGS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"\b(1st|2nd|3rd)\b", lambda m: ("first", "second", "third")[int(m[1][0]) - 1]),
     (r"(?<![\w.])\.(?=\d)", "0."),
     (r"\b(?:minus|negative) (?=\d)", "-"),
     (r"\ba (?=10{2,}\b(?! ?(?:x|by|" + _LENGTH + r")\b))", ""),
-    (r"\b(\d+)/([2-9]|10)\b", lambda m: _plain(int(m[1]) / int(m[2]))),
-    (r"\b(\d+) and a half\b", r"\1.5"),
+    (r"\b(?:(\d+) )?(\d+)/([1-9]\d*)\b", lambda m: _plain(int(m[1] or 0) + int(m[2]) / int(m[3]))),
+    (r"\b(\d+) and a (half|quarter|third)\b", lambda m: _plain(int(m[1]) + _FACTORS[m[2].lower()])),
+    (r"""(?<=\d)(?:"|'')""", " inch"),
+    (r"(?<=\d)'(?![a-z])", " ft "),
+    # "In" is inches only where it cannot be the preposition.
+    (r"(?<=\d)(in\b| in(?=[.,;:]|$| (long|high|wide|deep|apart|across|above|off|up|altitude|radius)\b))", " inch"),
+    (r"\b(\d+) ?(?:ft|feet|foot) +(\d+) ?inch(?:es)?\b", lambda m: f"{12 * int(m[1]) + int(m[2])} inch"),
     (rf"\ban? ({_LENGTH}) and a half\b", r"1.5 \1"),
     (
         rf"\b(?:a )?(half|quarter)(?: of)?(?: an?)?[ -](?=(?:{_LENGTH}|dozen|knot)\b)",
@@ -67,24 +77,31 @@ _SPELLINGS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
         lambda m: m[0] if m[2] == "to" else f"{m[1]}{m[4]} by {m[3]}{m[4]}",
     ),
     (rf"({NUMBER}) ({_UNIT}) to ({NUMBER}) \2(?![\w/])", r"\1 to \3 \2"),
+    (rf"({NUMBER}) ({_SYMBOL}) to ({NUMBER}) ({_SYMBOL})(?![\w/])", _in_one_unit),
 ]
 
 
 def normalise(description: str) -> str:
     """The description with its figures in digits and its units in symbols."""
-    text = " ".join(unicodedata.normalize("NFKC", description.replace("½", " 1/2")).split())
-    text = text.translate({0xD7: " x ", 0x2212: "-", 0x2013: "-", 0x2019: "'"}).replace("=>", "to")
-    text = re.sub(r"(?<![(\[\d,-])\b[1-9]\d{0,2}(?:,\d{3})+\b(?!,\d)", lambda m: m[0].replace(",", ""), text)
+    text = " ".join(unicodedata.normalize("NFKC", re.sub("(?=[¼½¾])", " ", description)).split())
+    text = text.translate({0xD7: " x ", 0x2212: "-", 0x2013: "-", 0x2019: "'", 0x201D: '"', 0x2044: "/"}).replace(
+        "=>", "to"
+    )
+    text = re.sub(r"(?<![(\[\d,])(?<![(\[,]-)\b[1-9]\d{0,2}(?:,\d{3})+\b(?!,\d)", lambda m: m[0].replace(",", ""), text)
     text = " ".join(alpha2digit(text, "en", threshold=0).split())
     for pattern, replacement in _SPELLINGS:
         text = re.sub(pattern, replacement, text, flags=re.IGNORECASE)
-    return text
+    # "From (0, 0) to (10, 0) ft": a unit after a point is that of every bare point.
+    if after := re.search(rf"(?<=\d\)) (?:in )?({_LENGTH})\b", text):
+        unit, text = LENGTH_NAMES[after[1]], text.replace(")" + after[0], ")")
+        text = re.sub(rf"\({NUMBER}(, {NUMBER})+\)", lambda m: re.sub(NUMBER, rf"\g<0> {unit}", m[0]), text)
+    return " ".join(text.replace("ft ,", "ft,").replace("ft .", "ft.").split())
 
 
 @dataclass(frozen=True)
 class Figure:
     text: str  # "3", "5 ft", "1 to 4 m" or "(2, -1)"
-    dimension: str | None  # a key of UNITS, "point", or None for a bare number
+    dimension: str | None  # a key of UNITS, "point", "groups", or None for a bare number
     worked_out: bool = False  # such as the 30 in "90 oysters and a third as many rocks"
 
     @property
@@ -94,7 +111,7 @@ class Figure:
     @property
     def needed(self) -> bool:
         """A bare 1 is often only an article."""
-        return not self.worked_out and self.text != "1"
+        return not self.worked_out and self.text != "1" and self.dimension != "groups"
 
     def fits(self, measure: Measure) -> bool:
         """A bare number is taken in metres, degrees or as a count. Other units have to be said."""
@@ -114,18 +131,23 @@ def numbers_in(text: str) -> list[float]:
     return [float(number) for number in re.findall(rf"(?<![a-zA-Z\d.]){NUMBER}", text)]
 
 
+_GROUPS = re.compile(r"( \w*[^\Ws]){0,2}? (beds|patches|reefs|plots|rings|groups)\b", re.IGNORECASE)
 _FIGURE = re.compile(
     rf"(?P<point>\({_COORDINATE}(?:, {_COORDINATE}){{1,2}}\))"
     rf"|(?<![\w.]){NUMBER}(?: to {NUMBER})?(?: ?(?P<unit>{_UNIT}))?(?![\w]|\.\d)"
 )
 
 
+def _dimension(match: re.Match[str]) -> str | None:
+    if match["point"] or match["unit"]:
+        return "point" if match["point"] else _DIMENSIONS[match["unit"].lower()]
+    # The 2 in "2 oyster beds" counts calls, not oysters.
+    return "groups" if _GROUPS.match(match.string, match.end()) else None
+
+
 def figures(text: str, before: str = "") -> list[Figure]:
     """The figures in normalised text, with any that it derives from those in the text `before` it."""
-    found = [
-        Figure(match[0], "point" if match["point"] else _DIMENSIONS.get(match["unit"]))
-        for match in _FIGURE.finditer(text)
-    ]
+    found = [Figure(match[0], _dimension(match)) for match in _FIGURE.finditer(text)]
     factors = [_FACTORS[word] for word in re.findall(r"\w+", text.lower()) if word in _FACTORS]
     factors += [float(times) for times in re.findall(rf"({NUMBER}) times as", text)]
     derived = [Figure(f"{factor:.0%}", "share", worked_out=True) for factor in factors if factor < 1]

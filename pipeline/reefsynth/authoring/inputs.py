@@ -35,8 +35,8 @@ def _entries(path: Path) -> list[Entry]:
     if path.suffix.lower() == ".json":
         return [Entry(str(path), read_spec(path).description, path)]
     # Reviewed specs in a folder named after the file stand in for the model, wherever their description matches.
-    pinned = {entry.description: entry.spec for entry in _specs_in(path.with_suffix(""))}
-    entries = [Entry(f"{path}:{number}", line, pinned.get(line)) for number, line in _lines(path)]
+    pinned = {_words(entry.description): entry.spec for entry in _specs_in(path.with_suffix(""))}
+    entries = [Entry(f"{path}:{number}", line, pinned.get(_words(line))) for number, line in _lines(path)]
     if not entries:
         raise ReefsynthError(f"{path}: no descriptions in it; write one on each line")
     return entries
@@ -44,7 +44,12 @@ def _entries(path: Path) -> list[Entry]:
 
 def _specs_in(folder: Path) -> Iterator[Entry]:
     for path in sorted(folder.glob("[!.]*.[jJ][sS][oO][nN]")):
-        yield Entry(str(path), read_spec(path).description, path)
+        if path.name != "dataset.json":
+            yield Entry(str(path), read_spec(path).description, path)
+
+
+def _words(text: str) -> str:
+    return " ".join(text.split())
 
 
 def _lines(path: Path) -> list[tuple[int, str]]:

@@ -1,8 +1,9 @@
 """Putting a new dataset in place without losing the old one, or anything of the user's."""
 
+import filecmp
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -50,11 +51,12 @@ def _retire(old: Path, out: Path) -> None:
     manifest = read_manifest(old) or {"scenes": []}
     ours = OURS | {f"annotations/{split}.json" for split in manifest.get("images", ())}
     ours |= {scene["spec"] for scene in manifest["scenes"]}
-    if (old / "frames.parquet").is_file():
+    with suppress(OSError, ValueError):  # with no index, no file can be told from the user's, and all are kept
         columns = pq.read_table(old / "frames.parquet", columns=["image", "mask", "depth"])
         ours |= {name for column in columns.itercolumns() for name in column.to_pylist()}
     for path in [path for path in old.rglob("*") if path.is_symlink() or not path.is_dir()]:
-        if (name := path.relative_to(old).as_posix()) not in ours:
+        name = path.relative_to(old).as_posix()
+        if name not in ours and not ((out / name).is_file() and filecmp.cmp(path, out / name, shallow=False)):
             target = out / (f"{name}.kept" if (out / name).exists() else name)
             target.parent.mkdir(parents=True, exist_ok=True)
             path.rename(target)

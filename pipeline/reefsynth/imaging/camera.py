@@ -78,11 +78,21 @@ class Camera:
         return np.dstack([xy, np.ones(xy.shape[:2])]).astype(np.float32)
 
     def _undistorted(self, pixels: Floats) -> Floats:
-        terms, until = np.array(self.distortion), (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 200, 1e-3)
-        xy = cv2.undistortPointsIter(pixels, self.matrix, terms, np.eye(3), np.eye(3), until)
-        some = np.r_[0 : len(xy) : 97, self.width - 1, -self.width, -1]
-        back = cv2.projectPoints(cv2.convertPointsToHomogeneous(xy[some]), np.zeros(3), np.zeros(3), self.matrix, terms)
-        if not np.abs(back[0] - pixels[some]).max() < 0.1:
+        """OpenCV's own inverse diverges on the strong pincushion of a wide flat port, so use Newton's method."""
+        k1, k2, p1, p2, k3 = self.distortion
+        wanted = ((pixels[:, 0] - (self.cx, self.cy)) / (self.fx, self.fy)) @ (1, 1j)
+        z = wanted / np.maximum(np.abs(wanted), 1)  # x + iy
+        for _ in range(40):
+            r2 = z.real**2 + z.imag**2
+            gain = 1 + r2 * (k1 + r2 * (k2 + r2 * k3))
+            miss = z * gain + 2 * r2 * complex(p2, p1) + z**2 * complex(p2, -p1) - wanted
+            if settled := np.abs(miss).max() * self.fx < 1e-3:
+                break
+            outward, slope = z / np.maximum(np.abs(z), 1e-12), 1 + r2 * (3 * k1 + r2 * (5 * k2 + r2 * 7 * k3))
+            local = miss * outward.conj()
+            z = z - outward * (local.real / np.maximum(slope, 0.05) + 1j * local.imag / gain)
+        xy = np.c_[z.real, z.imag]
+        if not settled:
             raise ReefsynthError("the lens model folds over inside the image; narrow the view or calibrate again")
         return xy
 

@@ -157,6 +157,10 @@ def test_what_cannot_be_met_is_an_error_not_a_shortfall(calls, cause):
         scene_of(calls)
 
 
+def test_choices_may_be_typed_in_any_case():
+    assert spec_of("set_water(colour=Green, jerlov=3c)") == spec_of("set_water(colour=green, jerlov=3C)")
+
+
 def test_a_spec_survives_saving(tmp_path):
     spec = spec_of("oyster_bed(count=5 to 9, radius=3 ft, centre=(1, 2 ft)); orbit(centre=get_position(name=oyster))")
     (path := tmp_path / "reef.json").write_bytes(b"\xef\xbb\xbf" + spec.dumps().replace("\n", "\r\n").encode())

@@ -67,7 +67,7 @@ def explain(error: ValidationError) -> str:
         owner = FUNCTIONS.get(names[0]) if len(names) == 2 else None
         cause = "no such field" + (f"; use one of {', '.join(owner.model_fields)}" if owner else "")
     elif names == ["format_version"]:
-        cause = f"{fault['input']!r} is not a version that this release reads; upgrade reefsynth"
+        cause = f"{fault['input']!r} is not the number 1, the version that this release reads"
     elif fault["type"] == "model_type" and not names:
         cause = 'a spec is a JSON object like {"program": [...]}'
     return f"{' '.join(names)}: {cause}" if names else f"program: {cause}" if fault["loc"] else cause

@@ -55,6 +55,15 @@ class Arguments(BaseModel):
         groups = [group for base in cls.__mro__ for group in vars(base).get("alternatives", ())]
         return next((both for group in groups if len(both := [name for name in group if name in given]) > 1), [])
 
+    @model_validator(mode="before")
+    @classmethod
+    def _as_typed(cls, written: Any) -> Any:
+        """People type " Mud" for "mud"."""
+        if not isinstance(written, dict):
+            return written
+        words = {name: word.strip() for name, word in written.items() if isinstance(word, str) and name != "name"}
+        return written | {name: word.upper() if name == "jerlov" else word.lower() for name, word in words.items()}
+
     @model_validator(mode="after")
     def _no_clash(self) -> Self:
         if both := self.clash({name for name, argument in self if argument is not None}):

@@ -4,9 +4,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from reefsynth.assets.catalogue import FAMILIES, FIRST, chance
+from reefsynth.assets.catalogue import FAMILIES, FIRST, chance, proxy
+from reefsynth.assets.mesh import noise
 from reefsynth_library.dice import stable_seed
-from reefsynth_library.objects import OBJECT, Floats, Objects, half_heights, of_kind
+from reefsynth_library.objects import OBJECT, Floats, Objects, half_heights, of_kind, rotation_matrices
 from reefsynth_library.seabed import Seabed
 
 # Pieces of seabed are real geometry only this near the camera. Farther off, the seabed's texture stands in.
@@ -14,7 +15,7 @@ NEAR_M = 2
 
 
 def growth(objects: Objects, seabed: Seabed) -> Objects:
-    """Tufts of alga and sponge on shells and rocks."""
+    """Tufts of alga and sponge on shells, rocks and wrecks."""
     hosts = objects[of_kind(objects, "oyster", "rock", "stone")]
     tufted = hosts[chance(hosts, 10) < 0.3 * seabed.fouling**3]
     tufts = tufted.copy()
@@ -24,7 +25,23 @@ def growth(objects: Objects, seabed: Seabed) -> Objects:
     # One alga dominates a site.
     alga = FIRST["alga"] + (seabed.seed + (chance(tufted, 14) < 0.2)) % FAMILIES["alga"][0]
     size = np.where(sponge, 0.6, 1) * (0.04 + 0.12 * chance(tufted, 15) ** 2)
-    return _pieces(tufts, np.where(sponge, FIRST["sponge"] + tufted["seed"] % 2, alga), size)
+    tufts = _pieces(tufts, np.where(sponge, FIRST["sponge"] + tufted["seed"] % 2, alga), size)
+    return np.concatenate([tufts, *(_overgrowth(wreck, seabed) for wreck in objects[of_kind(objects, "shipwreck")])])
+
+
+def _overgrowth(wreck: Objects, seabed: Seabed) -> Objects:
+    """Weed and sponge in patches on a wreck's timbers."""
+    rng, mesh = np.random.default_rng(wreck["seed"]), proxy(int(wreck["form"])).mesh
+    corners = mesh.vertices[mesh.triangles]
+    area = np.linalg.norm(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1)
+    weight = area * np.exp(1.3 * noise(corners[:, 0], 9, rng) + 7 * corners[:, 0, 2])
+    tufts: Objects = np.zeros(int(1100 * seabed.fouling), OBJECT)
+    chosen = corners[rng.choice(len(corners), len(tufts), p=weight / weight.sum())]
+    spots = (chosen * rng.dirichlet((1, 1, 1), len(tufts))[..., None]).sum(axis=1)
+    tufts["position"] = spots * wreck["scale"] @ rotation_matrices(wreck["attitude"]).T + wreck["position"]
+    tufts["seed"] = rng.integers(2**32, size=len(tufts))
+    form = np.where(chance(tufts, 13) < 0.2, FIRST["sponge"], FIRST["alga"] + tufts["seed"] % FAMILIES["alga"][0])
+    return _pieces(tufts, form, wreck["size"] * 0.027 * rng.lognormal(0, 0.4, len(tufts)))
 
 
 def litter(bed: Seabed, camera: Floats) -> Objects:

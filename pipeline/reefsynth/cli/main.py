@@ -189,6 +189,7 @@ def fetch_model() -> None:
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop as Ctrl-C does, children first
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app()
     except ReefsynthError as error:

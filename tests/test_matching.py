@@ -19,7 +19,7 @@ def test_blur_is_recovered_from_edges(sigma):
 
 
 def test_a_matched_build_looks_like_the_photos(tmp_path):
-    calls = """oyster_bed(density=300, side=3); cruise(altitude=0.4); 
+    calls = """oyster_bed(density=300, side=3); cruise(altitude=0.4);
     set_water(colour=olive, visibility=1.6, depth=1.5);
     set_camera(fov=55, exposure=0.8, blur=2, white_balance=0, contrast=1.2)"""
     photos = reefsynth.build(write_spec(tmp_path / "site.json", calls), workdir=tmp_path, scenes=3, frames=2).root

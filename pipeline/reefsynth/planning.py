@@ -37,7 +37,7 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     min_contrast: float = Field(Thresholds.min_contrast, ge=0, le=1)
     min_area: int = Field(Thresholds.min_area, ge=0)
 
-    @field_validator("size", mode="before")
+    @field_validator("size", mode="before", json_schema_input_type=str | tuple[int, int] | None)
     @classmethod
     def _sides(cls, size: Any) -> Any:
         if isinstance(size, str) and len(size := size.lower().replace("\u00d7", "x").split("x")) != 2:

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from reefsynth.authoring import shorthand
 from reefsynth.authoring.figures import figures, normalise
-from reefsynth.authoring.naming import kinds_named
+from reefsynth.authoring.naming import kinds_named, negated
 
 
 @pytest.mark.parametrize(
@@ -47,6 +47,11 @@ def test_any_text_can_be_read(text):
 def test_kinds_are_found_through_plurals_and_slips_but_not_in_other_words():
     assert kinds_named("Oystres, sea-grass and two boulders", loosely=False) == ["oyster", "rock", "grass"]
     assert kinds_named("a whale by the rocket, calm water, coastal", loosely=True) == []
+
+
+def test_a_negation_covers_only_what_follows_it():
+    text = "25 rocks and seagrass but not a single oyster or clam"
+    assert [negated(text, kind) for kind in ("rock", "grass", "oyster", "clam")] == [False, False, True, True]
 
 
 def test_shorthand_round_trips():

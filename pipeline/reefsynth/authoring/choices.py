@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from reefsynth.authoring.figures import Figure
-from reefsynth.authoring.naming import kinds_named, names
+from reefsynth.authoring.naming import kinds_named, names, negated
 from reefsynth.authoring.shorthand import CallData
 from reefsynth.authoring.signatures import Parameter, parameters
 from reefsynth_library.functions import FUNCTIONS
@@ -20,6 +20,7 @@ from reefsynth_library.functions.base import Direction
 # Choices that have to be named to be used. The others, such as clarity, are the model's reading of the words.
 NAMED_CHOICES = ("colour", "material", "jerlov", "port")
 IMPLIED_KINDS = {"oyster_bed": "oyster", "put_bot_switch": "bluerov"}
+COUNTS = ("count", "rows", "columns")
 NEEDS_NO_ARGUMENT = ("oyster_bed", "put_bot_switch", "lawnmower", "orbit", "travel")
 SIDES = {"min": ">", "max": "<"}  # a small model reads "above 5" as a maximum unless it may write x>5
 DIRECTIONS: tuple[str, ...] = Direction.__args__  # type: ignore[attr-defined]
@@ -77,6 +78,12 @@ class Reply:
             pieces = [piece for piece in pieces if any(kind in piece.text for kind in named)]
         return [Piece(piece.text, piece.name, (*piece.uses, kind) if kind else piece.uses) for piece in pieces]
 
+    def skips(self, alone: bool) -> list[Piece]:
+        """A name goes unused only if it is negated, or if the phrase is a remark that holds nothing else."""
+        words = [word for word in sorted(self.owed) if word.isalpha() and len(word) > 1]
+        remark = alone and len(self.owed) == 1
+        return [Piece(word, "", (word,)) for word in words if remark or word == "origin" or negated(self.phrase, word)]
+
     def arguments(self, call: CallData, *, amending: bool = False) -> list[Piece]:
         function = FUNCTIONS[call["function"]]
         given = {name for name in call if name != "function"}
@@ -84,7 +91,17 @@ class Reply:
         if required := [each for each in free if each.required and each.name not in given]:
             free = required[:1]
         free = [each for each in free if not function.clash(given | {each.name})]
-        return [piece for each in free for piece in self._pieces(each)]
+        if call["function"] == "set_camera":  # people give the vehicle's altitude as the camera's
+            free += [each for each in parameters(FUNCTIONS["cruise"]) if each.name in {"altitude"} - given]
+        kind = call.get("kind") or IMPLIED_KINDS.get(call["function"])
+        # The 40 of "40 rocks" counts rocks, and nothing else.
+        counts = {figure.text: figure.counts for figure in self.figures if self._said(figure) == 1}
+        return [
+            piece
+            for each in free
+            for piece in self._pieces(each)
+            if all(not counts.get(use) or (counts[use] == kind and piece.name in COUNTS) for use in piece.uses)
+        ]
 
     def _pieces(self, parameter: Parameter) -> Iterator[Piece]:
         name = parameter.name
@@ -118,9 +135,12 @@ class Reply:
             elif self._free(figure, name):
                 yield Piece(f"{name}={figure.text}", name, (figure.text,))
 
+    def _said(self, figure: Figure) -> int:
+        return sum(other.text == figure.text for other in self.figures)
+
     def _free(self, figure: Figure, meaning: str) -> bool:
         """A figure fills one argument for each time that it was said, though several calls may share that."""
-        said, meanings = self.figures.count(figure), self.meanings.get(figure.text, set())
+        said, meanings = self._said(figure), self.meanings.get(figure.text, set())
         return self.in_call[figure.text] < said and len(meanings | {meaning}) <= said
 
     def _places(self) -> Iterator[tuple[str, tuple[str, ...]]]:

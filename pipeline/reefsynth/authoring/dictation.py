@@ -16,9 +16,9 @@ from reefsynth_library.functions import FUNCTIONS, AnyCall
 Complete = Callable[[str, str], list[tuple[str, float]]]
 
 MAX_PIECES, TRIES, RESTARTS = 30, 4, 2
-DOUBTFUL = 0.003  # below this chance the grammar chose, not the model
-# A phrase ends at punctuation outside brackets, or before "then".
-_BREAK = re.compile(r"(?<=[,;:.!?])(?![^(]*\)) +|(?<![,;.]) (?=and then\b)|(?<!and) (?=then\b)")
+DOUBTFUL = 0.006  # below this chance the grammar chose, not the model
+# A phrase ends at punctuation outside brackets and lists of points, or before "then".
+_BREAK = re.compile(r"(?<=[,;:.!?])(?![^(]*\))(?!(?<=\),) (?:and )?\() +|(?<![,;.]) (?=and then\b)|(?<!and) (?=then\b)")
 
 
 @dataclass
@@ -113,7 +113,7 @@ class Dictation:
         reply.in_call.clear()
         reply.placed += [kind for call in shorthand.parse(line) if (kind := _kind_placed(call))]
         options = {function: reply.openings(function) for function in FUNCTIONS}
-        options["skip"] = [Piece(word, "", (word,)) for word in sorted(reply.owed) if word.isalpha() and len(word) > 1]
+        options["skip"] = reply.skips(alone=not line)
         if self.last and not line:
             options["also"] = reply.arguments(self.last[-1], amending=True)
         return {f"{' ' * bool(line)}{function}(": pieces for function, pieces in options.items()}
@@ -139,6 +139,8 @@ class Dictation:
         elif len(fresh) == 1 and self._completes(fresh[0]):
             self.calls[-1] |= fresh.pop()
         self.calls += fresh
+        cameras = [call for call in self.calls if call["function"] == "set_camera" and "altitude" in call]
+        self.calls += [{"function": "cruise", "altitude": call.pop("altitude")} for call in cameras]
         # Settings name their own subject, so `also` looks past them to the last object or move.
         self.last = [call for call in fresh if not _is_setting(call)] or fresh or self.last
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from text_to_num import alpha2digit
 
+from reefsynth.authoring.naming import kinds_named
 from reefsynth_library.quantity import LENGTH_NAMES, UNITS, Measure
 
 NUMBER = r"-?\d+(?:\.\d+)?"
@@ -66,6 +67,7 @@ _SPELLINGS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"(?<=\d) ?(?:°|-?degrees?\b|deg\b)", " deg"),
     (r"(?<=\d) ?(?:percent\b|%)", "%"),
     (r"(?<=\d) ?(?:\.\.+|-) ?(?=\d)(?<!\d -)|(?<=\d)\.\.(?=-)", " to "),
+    (rf"\b(?:between |from )?([xy]) ?= ?({_COORDINATE}) (?:to|and) \1 ?= ?(?=-?\d)", r"\1 from \2 to "),
     (rf"\bbetween ({_COORDINATE}) and (?=-?\d)", r"from \1 to "),
     (rf"\bx ?= ?({NUMBER}),? (?:and )?y ?= ?({NUMBER})(?![\d.]*\d| to)", r"(\1, \2)"),
     (
@@ -103,6 +105,7 @@ class Figure:
     text: str  # "3", "5 ft", "1 to 4 m" or "(2, -1)"
     dimension: str | None  # a key of UNITS, "point", "groups", or None for a bare number
     worked_out: bool = False  # such as the 30 in "90 oysters and a third as many rocks"
+    counts: str | None = None  # the kind that is named right after a bare number
 
     @property
     def numbers(self) -> list[float]:
@@ -145,12 +148,19 @@ def _dimension(match: re.Match[str]) -> str | None:
     return "groups" if _GROUPS.match(match.string, match.end()) else None
 
 
+def _counted(match: re.Match[str]) -> str | None:
+    after = re.match(r" (\w+s)\b", match.string[match.end() :])
+    kinds = kinds_named(after[1], loosely=False) if after and not (match["point"] or match["unit"]) else []
+    return kinds[0] if kinds else None
+
+
 def figures(text: str, before: str = "") -> list[Figure]:
     """The figures in normalised text, with any that it derives from those in the text `before` it."""
-    found = [Figure(match[0], _dimension(match)) for match in _FIGURE.finditer(text)]
+    found = [Figure(match[0], _dimension(match), counts=_counted(match)) for match in _FIGURE.finditer(text)]
     factors = [_FACTORS[word] for word in re.findall(r"\w+", text.lower()) if word in _FACTORS]
     factors += [float(times) for times in re.findall(rf"({NUMBER}) times as", text)]
     derived = [Figure(f"{factor:.0%}", "share", worked_out=True) for factor in factors if factor < 1]
+    derived += [Figure(_plain(factor), None, worked_out=True) for factor in factors if factor > 1]  # "round it twice"
     for base in [*figures(before), *found] if factors else []:
         if base.dimension != "point" and len(base.numbers) == 1 and not base.worked_out:
             unit = re.sub(f"^{NUMBER}", "", base.text)

@@ -21,10 +21,22 @@ def _alike(word: str, seen: str) -> bool:
     return len(word) > 5 and close and difflib.SequenceMatcher(None, word, seen).ratio() >= 0.82
 
 
+def negated(text: str, word: str) -> bool:
+    """Whether a negation stands before the first mention of a word or kind, or right after it."""
+    cue = re.search(
+        r"\b(no|not|never|none|nor|without|except|instead|rather|skip|omit|exclude|avoid|out|free)\b|n't", text.lower()
+    )
+    before = text[: cue.start()].split()[: -1 if cue[0] in ("out", "free") else None] if cue else []
+    return bool(cue) and not (names(" ".join(before), word) or word in kinds_named(" ".join(before), loosely=False))
+
+
 def kinds_named(text: str, *, loosely: bool) -> list[str]:
     """`loosely` counts words such as "reef" and "robot", which may mean the kind and may not."""
+    # The vehicle that carries the camera is no object, so only a further one is surely meant.
+    further = re.search(r"\b(second|another|extra|spare) (\w+ )?(blue ?)?(rov|robot|vehicle)", text, re.IGNORECASE)
     return [
         name
         for name, kind in KINDS.items()
         if any(names(text, word) for word in (*kind.called, *(kind.hinted_by if loosely else ())))
+        or (name == "bluerov" and further)
     ]

@@ -16,6 +16,8 @@ from reefsynth.authoring.shorthand import CallData
 from reefsynth.authoring.signatures import Parameter, parameters
 from reefsynth_library.functions import FUNCTIONS
 from reefsynth_library.functions.base import Direction
+from reefsynth_library.functions.piloting import Move
+from reefsynth_library.kinds import KINDS
 
 # Choices that have to be named to be used. The others, such as clarity, are the model's reading of the words.
 NAMED_CHOICES = ("colour", "material", "jerlov", "port")
@@ -71,8 +73,9 @@ class Reply:
     def openings(self, function: str) -> list[Piece]:
         """The ways to begin a call: with its required argument, any other, or none."""
         kind = IMPLIED_KINDS.get(function)
-        if kind and kind not in self.kinds:
-            return []
+        unplaced = [word for word in self.owed & set(KINDS) if not negated(self.phrase, word)]
+        if (kind and kind not in self.kinds) or (unplaced and issubclass(FUNCTIONS[function], Move)):
+            return []  # things are placed before the vehicle moves, so that it can refer to them
         pieces = self.arguments({"function": function}) + [Piece("")] * (function in NEEDS_NO_ARGUMENT)
         if function.startswith("delete") and (named := kinds_named(self.phrase, loosely=False)):
             pieces = [piece for piece in pieces if any(kind in piece.text for kind in named)]

@@ -18,6 +18,7 @@ DESCRIPTIONS = {
     "ring": "Set out fifteen oysters on a circle of radius 2 around the origin, in green water with 9 ft visibility.",
     "clear": "Spread 500 oysters over a 20 m square about the origin, then remove everything in a square of side 8.",
     "orbit": "Let the robot fly a circular path of radius 5 around the origin.",
+    "readme": "600 oysters and 8 rocks on a 3 m square of mud, in green water with 4 m visibility.",
     "shark": "A hammerhead shark circling above thirty oysters.",
     "negative": "Six rocks on a ring of radius -2 m.",
 }
@@ -48,6 +49,12 @@ def test_routes_and_objects_come_out_as_said(results):
     reach = np.abs(clear.objects["position"][:, :2]).max(axis=1)
     assert 380 < len(reach) < 460 and 4 < reach.min() < 4.5 and 9.5 < reach.max() <= 10
     assert np.hypot(*orbit.trajectory.position[-400:, :2].T) == pytest.approx(5, abs=0.01)
+
+
+def test_the_readmes_sentence_gives_its_objects_and_no_others(results):
+    scene = build_scene(results["readme"].spec.program, 0)
+    assert np.bincount(scene.objects["kind"]).tolist() == [600, 8]
+    assert np.abs(scene.objects["position"][:, :2]).max() <= 1.5 and scene.seabed.material == "mud"
 
 
 def test_what_cannot_be_built_is_refused_with_the_reason(results):

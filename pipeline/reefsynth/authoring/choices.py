@@ -76,7 +76,9 @@ class Reply:
         unplaced = [word for word in self.owed & set(KINDS) if not negated(self.phrase, word)]
         if (kind and kind not in self.kinds) or (unplaced and issubclass(FUNCTIONS[function], Move)):
             return []  # things are placed before the vehicle moves, so that it can refer to them
-        pieces = self.arguments({"function": function}) + [Piece("")] * (function in NEEDS_NO_ARGUMENT)
+        pieces = self.arguments({"function": function}) + [Piece("")] * (
+            function in NEEDS_NO_ARGUMENT and not self._uncounted(kind)
+        )
         if function.startswith("delete") and (named := kinds_named(self.phrase, loosely=False)):
             pieces = [piece for piece in pieces if any(kind in piece.text for kind in named)]
         return [Piece(piece.text, piece.name, (*piece.uses, kind) if kind else piece.uses) for piece in pieces]
@@ -97,12 +99,15 @@ class Reply:
         if call["function"] == "set_camera":  # people give the vehicle's altitude as the camera's
             free += [each for each in parameters(FUNCTIONS["cruise"]) if each.name in {"altitude"} - given]
         kind = call.get("kind") or IMPLIED_KINDS.get(call["function"])
+        if self._uncounted(kind) and (counting := [each for each in free if each.name in COUNTS]):
+            free = counting
         # The 40 of "40 rocks" counts rocks, and nothing else.
         counts = {figure.text: figure.counts for figure in self.figures if self._said(figure) == 1}
         return [
             piece
             for each in free
             for piece in self._pieces(each)
+            if not (call["function"] == "put_object" and piece.name == "kind" and self._uncounted(piece.uses[0]))
             if all(not counts.get(use) or (counts[use] == kind and piece.name in COUNTS) for use in piece.uses)
         ]
 
@@ -137,6 +142,10 @@ class Reply:
                     yield Piece(text, "edge", (figure.text, axis))
             elif self._free(figure, name):
                 yield Piece(f"{name}={figure.text}", name, (figure.text,))
+
+    def _uncounted(self, kind: str | None) -> bool:
+        """Whether the phrase says how many of this kind, and no call has that figure yet."""
+        return bool(kind) and any(figure.counts == kind and figure.text in self.owed for figure in self.figures)
 
     def _said(self, figure: Figure) -> int:
         return sum(other.text == figure.text for other in self.figures)
@@ -176,5 +185,7 @@ class Reply:
         return "root ::= " + " | ".join(rules)
 
     def _endings(self, piece: Piece) -> str:
+        if piece.name == "kind" and self._uncounted(piece.uses[0]):
+            return '","'
         more, done = [","] * bool(piece.name), [")\n"] * (self.owed <= set(piece.uses))
         return " | ".join(map(json.dumps, [*more, ");", *done]))

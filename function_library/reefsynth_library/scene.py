@@ -18,7 +18,7 @@ from reefsynth_library.objects import Objects, half_heights
 from reefsynth_library.program import run
 from reefsynth_library.quantity import Quantity, value
 from reefsynth_library.seabed import Seabed
-from reefsynth_library.trajectory import CAMERA_AHEAD_M, HALF_HEIGHT_M, Trajectory, fly
+from reefsynth_library.trajectory import CAMERA_AHEAD_M, CRUISE_M_S, HALF_HEIGHT_M, Trajectory, fly
 
 Settle = Callable[[Objects, Seabed], Objects]
 TILTS_DEG = {"down": -90.0, "oblique": -45.0, "ahead": 0.0}
@@ -71,7 +71,7 @@ def compose(program: Sequence[Call], seed: int, settle: Settle) -> Scene:
     usual_tilt = chosen.draw("tilt", Quantity(-80, -45)) if tilt is None else tilt
     lead_m = min(draft.holds.get("altitude", altitude) / math.tan(math.radians(max(-usual_tilt, 20))), 3)
     legs = _legs(draft, lead_m + CAMERA_AHEAD_M, dice)
-    trajectory = fly(legs, {"altitude": altitude, "speed": 0.3}, seabed, objects, surface_m)
+    trajectory = fly(legs, {"altitude": altitude, "speed": CRUISE_M_S}, seabed, objects, surface_m)
     range_m, aim_deg = _view(legs, trajectory, objects)
     if trajectory.lifted_m > 0.05:
         draft.notes.append(f"the vehicle rises by up to {trajectory.lifted_m:.2f} m to clear the bottom and objects")

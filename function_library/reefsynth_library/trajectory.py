@@ -15,7 +15,7 @@ from reefsynth_library.seabed import Seabed
 STEP_M = 0.04
 HALF_HEIGHT_M, HALF_LENGTH_M = 0.135, 0.29  # the BlueROV2 Heavy, about its centre
 CAMERA_AHEAD_M = 0.2  # of the centre, and level with it
-ACCELERATION_M_S2, TURN_RATE_DEG_S = 0.3, 45.0
+CRUISE_M_S, ACCELERATION_M_S2, TURN_RATE_DEG_S = 0.3, 0.3, 45.0
 MAX_DETOUR_M = 1.0  # how far a stated altitude may give way to an obstacle
 HOLDS = ("altitude", "speed", "yaw", "pitch", "roll")
 
@@ -127,11 +127,13 @@ def _timing(points: Floats, attitude: Floats, speed: Floats) -> Floats:
     step = np.linalg.norm(moves, axis=1)
     bend = np.linalg.norm(np.diff(moves / step[:, None], axis=0), axis=1)
     turn = np.abs(np.diff(attitude, axis=0)).max(axis=1)
-    limit = np.minimum(speed[1:], TURN_RATE_DEG_S * step / np.maximum(turn, 1e-9)) ** 2
+    haste = max(1.0, speed.max() / CRUISE_M_S)  # a faster dive corners harder, or it would never reach its speed
+    acceleration = min(ACCELERATION_M_S2 * haste**2, 3.0)
+    limit = np.minimum(speed[1:], haste * TURN_RATE_DEG_S * step / np.maximum(turn, 1e-9)) ** 2
     limit = np.r_[limit[0], limit]
-    limit[1:-1] = np.minimum(limit[1:-1], ACCELERATION_M_S2 * step[1:] / np.maximum(bend, 1e-9))
+    limit[1:-1] = np.minimum(limit[1:-1], acceleration * step[1:] / np.maximum(bend, 1e-9))
     # v^2 changes by at most 2 a s, which two running minima enforce.
-    gain = 2 * ACCELERATION_M_S2 * np.r_[0, np.cumsum(step)]
+    gain = 2 * acceleration * np.r_[0, np.cumsum(step)]
     limit = np.minimum.accumulate(limit - gain) + gain
     pace = np.sqrt(np.minimum.accumulate((limit + gain)[::-1])[::-1] - gain)
     return np.r_[0, np.cumsum(2 * step / (pace[1:] + pace[:-1]))]

@@ -8,7 +8,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from reefsynth.authoring.figures import Figure
 from reefsynth.authoring.naming import kinds_named, names, negated
@@ -33,6 +33,7 @@ class Piece:
     text: str  # one argument, or the two edges of a span
     name: str = ""
     uses: tuple[str, ...] = ()
+    may_close: bool = True  # false while the call still lacks the count that the phrase gives its kind
 
 
 @dataclass
@@ -77,11 +78,11 @@ class Reply:
         if (kind and kind not in self.kinds) or (unplaced and issubclass(FUNCTIONS[function], Move)):
             return []  # things are placed before the vehicle moves, so that it can refer to them
         pieces = self.arguments({"function": function}) + [Piece("")] * (
-            function in NEEDS_NO_ARGUMENT and not self._uncounted(kind)
+            function in NEEDS_NO_ARGUMENT and not self.uncounted(kind)
         )
         if function.startswith("delete") and (named := kinds_named(self.phrase, loosely=False)):
             pieces = [piece for piece in pieces if any(kind in piece.text for kind in named)]
-        return [Piece(piece.text, piece.name, (*piece.uses, kind) if kind else piece.uses) for piece in pieces]
+        return [replace(piece, uses=(*piece.uses, kind)) if kind else piece for piece in pieces]
 
     def skips(self, alone: bool) -> list[Piece]:
         """A name goes unused only if it is negated, or if the phrase is a remark that holds nothing else."""
@@ -99,15 +100,16 @@ class Reply:
         if call["function"] == "set_camera":  # people give the vehicle's altitude as the camera's
             free += [each for each in parameters(FUNCTIONS["cruise"]) if each.name in {"altitude"} - given]
         kind = call.get("kind") or IMPLIED_KINDS.get(call["function"])
-        if self._uncounted(kind) and (counting := [each for each in free if each.name in COUNTS]):
-            free = counting
         # The 40 of "40 rocks" counts rocks, and nothing else.
         counts = {figure.text: figure.counts for figure in self.figures if self._said(figure) == 1}
+        counted = any(each.name in COUNTS for each in parameters(function))
         return [
-            piece
+            replace(piece, may_close=piece.name in COUNTS or not (counted and self.uncounted(kind or piece.uses[0])))
+            if kind or piece.name == "kind"
+            else piece
             for each in free
             for piece in self._pieces(each)
-            if not (call["function"] == "put_object" and piece.name == "kind" and self._uncounted(piece.uses[0]))
+            if not (call["function"] == "put_object" and piece.name == "kind" and self.uncounted(piece.uses[0]))
             if all(not counts.get(use) or (counts[use] == kind and piece.name in COUNTS) for use in piece.uses)
         ]
 
@@ -143,7 +145,7 @@ class Reply:
             elif self._free(figure, name):
                 yield Piece(f"{name}={figure.text}", name, (figure.text,))
 
-    def _uncounted(self, kind: str | None) -> bool:
+    def uncounted(self, kind: str | None) -> bool:
         """Whether the phrase says how many of this kind, and no call has that figure yet."""
         return bool(kind) and any(figure.counts == kind and figure.text in self.owed for figure in self.figures)
 
@@ -185,7 +187,7 @@ class Reply:
         return "root ::= " + " | ".join(rules)
 
     def _endings(self, piece: Piece) -> str:
-        if piece.name == "kind" and self._uncounted(piece.uses[0]):
+        if not piece.may_close:
             return '","'
         more, done = [","] * bool(piece.name), [")\n"] * (self.owed <= set(piece.uses))
         return " | ".join(map(json.dumps, [*more, ");", *done]))

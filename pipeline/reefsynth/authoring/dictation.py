@@ -17,6 +17,7 @@ Complete = Callable[[str, str], list[tuple[str, float]]]
 
 MAX_PIECES, TRIES, RESTARTS = 30, 4, 2
 DOUBTFUL = 0.006  # below this chance the grammar chose, not the model
+UNSURE = 0.15  # below this chance a refusal is only the largest of many guesses
 # A phrase ends at punctuation outside brackets and lists of points, or before "then".
 _BREAK = re.compile(r"(?<=[,;:.!?])(?![^(]*\))(?!(?<=\),) (?:and )?\() +|(?<![,;.]) (?=and then\b)|(?<!and) (?=then\b)")
 
@@ -62,17 +63,20 @@ class Dictation:
         raise Refusal(f'"{fresh.phrase.rstrip(",;:.")}" was not understood; say it another way')
 
     def _attempt(self, reply: Reply, barred: set[str]) -> tuple[str, bool]:
-        line, call = "", None
+        line, call, piece = "", None, None
         for _ in range(MAX_PIECES):
             options = {" ": reply.arguments(call)} if call else self._openings(reply, line)
             options = {lead: pieces for lead, pieces in options.items() if lead not in barred}
-            declines = [" unsupported\n"] if line else ["unsupported\n", *["none\n"] * _may_pass(reply)]
-            declines *= not call
+            declines = ["unsupported\n", *["none\n"] * _may_pass(reply)] if not line else []
+            # If the model goes on of its own accord with nothing left to use, it has seen something else.
+            declines += [" unsupported\n"] * bool(piece and not call and not reply.owed)
             text, piece = self._choose(reply, line, options, declines)
             if text in declines:
                 return text.strip(), True
             if piece is None and not call:
                 return line.removesuffix(";"), bool(line) and not reply.owed
+            if piece is None and call and reply.uncounted(_kind_placed(call)):
+                break
             if piece:
                 reply.take(piece)
             line = line + text if piece else line.removesuffix(",") + ");"  # or it wanted an argument that is not there
@@ -95,6 +99,9 @@ class Dictation:
                 break
             tokens = self.complete(self.transcript + line, reply.grammar(options, *declines))
             text = "".join(token for token, _ in tokens)
+            if text == "unsupported\n" and tokens[0][1] < UNSURE:
+                declines = declines[1:]
+                continue
             # The last token is punctuation, which the grammar often forces.
             forced = next((i for i, (_, chance) in enumerate(tokens[:-1]) if chance < DOUBTFUL), None)
             if forced is None:

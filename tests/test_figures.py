@@ -34,6 +34,11 @@ def test_a_number_of_beds_is_not_a_number_of_oysters():
     assert [figure.dimension for figure in found] == ["groups", None]
 
 
+def test_notation_narrows_what_a_figure_can_mean():
+    oblong, _, square, disc = figures("3 m by 4 m, a 6 m square, 7 m across")
+    assert "side" not in oblong.only and square.only == ("side",) and "radius" not in disc.only and disc.only
+
+
 def test_code_does_the_arithmetic():
     assert "20" in [figure.text for figure in figures("a quarter as many rocks", before="80 oysters")]
 

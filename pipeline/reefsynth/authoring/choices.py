@@ -44,6 +44,7 @@ class Reply:
     placed: list[str]
     owed: set[str]
     meanings: dict[str, set[str]] = field(default_factory=dict)  # the arguments that each figure has filled
+    dead_ends: int = 0
     in_call: Counter[str] = field(default_factory=Counter)
 
     @classmethod
@@ -80,6 +81,8 @@ class Reply:
         pieces = self.arguments({"function": function}) + [Piece("")] * (
             function in NEEDS_NO_ARGUMENT and not self.uncounted(kind)
         )
+        if function == "set_pitch" and names(self.phrase, "camera"):
+            return []  # the camera tilts by itself
         if function.startswith("delete") and (named := kinds_named(self.phrase, loosely=False)):
             pieces = [piece for piece in pieces if any(kind in piece.text for kind in named)]
         return [replace(piece, uses=(*piece.uses, kind)) if kind else piece for piece in pieces]
@@ -135,7 +138,7 @@ class Reply:
         assert measure
         axis, _, edge = name.partition("_")
         for figure in self.figures:
-            if not figure.fits(measure):
+            if not figure.fits(measure) or name not in (figure.only or (name,)):
                 continue
             if edge in ("min", "max"):
                 low, high = figure.ends[0].text, figure.ends[-1].text

@@ -15,7 +15,7 @@ from reefsynth_library.functions import FUNCTIONS, AnyCall
 # Text and a grammar, to the tokens that follow and the chance that each would have had with no grammar.
 Complete = Callable[[str, str], list[tuple[str, float]]]
 
-MAX_PIECES, TRIES, RESTARTS = 30, 4, 2
+MAX_PIECES, TRIES, RESTARTS, MAX_DEAD_ENDS = 30, 4, 2, 1
 DOUBTFUL = 0.006  # below this chance the grammar chose, not the model
 UNSURE = 0.15  # below this chance a refusal is only the largest of many guesses
 # A phrase ends at punctuation outside brackets and lists of points, or before "then".
@@ -54,7 +54,9 @@ class Dictation:
         """A reply. One that goes nowhere is begun again, with another function."""
         barred: set[str] = set()
         for _ in range(RESTARTS):
-            line, finished = self._attempt(copy.deepcopy(fresh), barred)
+            line, finished = self._attempt(reply := copy.deepcopy(fresh), barred)
+            if reply.dead_ends > MAX_DEAD_ENDS:  # a reply that took this much forcing is seldom what was meant
+                break
             if finished:
                 return line
             if not line:
@@ -71,6 +73,8 @@ class Dictation:
             # If the model goes on of its own accord with nothing left to use, it has seen something else.
             declines += [" unsupported\n"] * bool(piece and not call and not reply.owed)
             text, piece = self._choose(reply, line, options, declines)
+            if reply.dead_ends > MAX_DEAD_ENDS:
+                break
             if text in declines:
                 return text.strip(), True
             if piece is None and not call:
@@ -107,6 +111,7 @@ class Dictation:
             if forced is None:
                 body = re.sub(r"(,|\);|\)\n)\Z", "", text)
                 return text, next((p for lead, some in options.items() for p in some if lead + p.text == body), None)
+            reply.dead_ends += 1
             if forced == 0:
                 break
             dead_end = "".join(token for token, _ in tokens[:forced]) + tokens[forced][0][:1]

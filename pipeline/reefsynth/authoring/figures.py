@@ -106,6 +106,7 @@ class Figure:
     dimension: str | None  # a key of UNITS, "point", "groups", or None for a bare number
     worked_out: bool = False  # such as the 30 in "90 oysters and a third as many rocks"
     counts: str | None = None  # the kind that is named right after a bare number
+    only: tuple[str, ...] = ()  # the arguments that its notation allows, as in "3 m by 4 m"; empty for any
 
     @property
     def numbers(self) -> list[float]:
@@ -154,9 +155,22 @@ def _counted(match: re.Match[str]) -> str | None:
     return kinds[0] if kinds else None
 
 
+def _extent(match: re.Match[str]) -> tuple[str, ...]:
+    before, after = match.string[: match.start()], match.string[match.end() :]
+    if re.match(r" (by|x) \d", after) or re.search(rf"\d( {_UNIT})? (by|x) $", before):
+        twins = match.string.count(match[0]) > 1
+        return ("width", "length", "height", "columns", "rows", *["side"] * twins)
+    if after.startswith(" square"):
+        return ("side",)
+    return ("diameter", "side", "width", "size") if re.match(r" (across|in diameter)\b", after) else ()
+
+
 def figures(text: str, before: str = "") -> list[Figure]:
     """The figures in normalised text, with any that it derives from those in the text `before` it."""
-    found = [Figure(match[0], _dimension(match), counts=_counted(match)) for match in _FIGURE.finditer(text)]
+    found = [
+        Figure(match[0], _dimension(match), counts=_counted(match), only=_extent(match))
+        for match in _FIGURE.finditer(text)
+    ]
     factors = [_FACTORS[word] for word in re.findall(r"\w+", text.lower()) if word in _FACTORS]
     factors += [float(times) for times in re.findall(rf"({NUMBER}) times as", text)]
     derived = [Figure(f"{factor:.0%}", "share", worked_out=True) for factor in factors if factor < 1]

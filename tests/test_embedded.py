@@ -70,5 +70,10 @@ def test_a_second_run_starts_no_model_and_builds(results, work, monkeypatch):
 
 def test_the_prompts_examples_are_valid_calls():
     replies = [line for line in prompt.examples().splitlines() if "(" in line and line[0] not in "#>"]
-    calls = [call for line in replies for call in parse(line) if call["function"] not in ("also", "skip")]
+    calls = [
+        call
+        for line in replies
+        for call in parse(line.removesuffix("; unsupported"))
+        if call["function"] not in ("also", "skip")
+    ]
     assert len(validated(calls)) > 50

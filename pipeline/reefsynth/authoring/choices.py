@@ -43,6 +43,7 @@ class Reply:
     kinds: list[str]  # that it may place or remove
     placed: list[str]
     owed: set[str]
+    at_origin: bool  # no point has been given, so the origin is the default centre anyway
     meanings: dict[str, set[str]] = field(default_factory=dict)  # the arguments that each figure has filled
     dead_ends: int = 0
     in_call: Counter[str] = field(default_factory=Counter)
@@ -64,7 +65,7 @@ class Reply:
         owed |= {word for word in (*words, *axes, *origin) if names(phrase, word)}
         # "Another" and "40 more" take their kind from what came before.
         kinds = kinds_named(phrase, loosely=True) or kinds_named(before, loosely=True)
-        return cls(phrase, figures, kinds, list(placed), owed)
+        return cls(phrase, figures, kinds, list(placed), owed, "(" not in before + phrase)
 
     def take(self, piece: Piece) -> None:
         self.owed -= set(piece.uses)
@@ -112,7 +113,7 @@ class Reply:
             else piece
             for each in free
             for piece in self._pieces(each)
-            if not (call["function"] == "put_object" and piece.name == "kind" and self.uncounted(piece.uses[0]))
+            if not (call["function"] == "put_object" and piece.name == "kind" and piece.uses[0] in counts.values())
             if all(not counts.get(use) or (counts[use] == kind and piece.name in COUNTS) for use in piece.uses)
         ]
 
@@ -123,7 +124,7 @@ class Reply:
         if parameter.form == "quantity":
             yield from self._quantities(parameter)
         elif parameter.form == "place":
-            yield from (Piece(f"{name}={text}", "place", uses) for text, uses in self._places())
+            yield from (Piece(f"{name}={text}", "place", uses) for text, uses in self._places(name))
         elif parameter.form == "flag":
             yield from (Piece(f"{name}={flag}", name) for flag in ("true", "false"))
         elif name == "kind":
@@ -138,6 +139,8 @@ class Reply:
         assert measure
         axis, _, edge = name.partition("_")
         for figure in self.figures:
+            if name == "width" and figure.only == ("side",) and self._free(figure, "side"):
+                yield Piece(f"width={figure.text}, length={figure.text}", "side", (figure.text,))
             if not figure.fits(measure) or name not in (figure.only or (name,)):
                 continue
             if edge in ("min", "max"):
@@ -160,11 +163,11 @@ class Reply:
         said, meanings = self._said(figure), self.meanings.get(figure.text, set())
         return self.in_call[figure.text] < said and len(meanings | {meaning}) <= said
 
-    def _places(self) -> Iterator[tuple[str, tuple[str, ...]]]:
+    def _places(self, name: str) -> Iterator[tuple[str, tuple[str, ...]]]:
         points = [figure for figure in self.figures if figure.dimension == "point"]
         yield from ((point.text, (point.text,)) for point in points if self._free(point, "place"))
         zeros = tuple(point.text for point in points if not any(point.numbers[:2]) and len(point.numbers) == 2)
-        if zeros or names(self.phrase, "origin"):
+        if zeros or names(self.phrase, "origin") or (self.at_origin and name == "centre"):
             yield "origin", ("origin", *zeros)
         named = [kind for kind in kinds_named(self.phrase, loosely=True) if kind in self.placed]
         anchors = [f"get_position(name={kind}" for kind in named or dict.fromkeys(self.placed)]

@@ -111,6 +111,8 @@ class Dictation:
             if forced is None:
                 body = re.sub(r"(,|\);|\)\n)\Z", "", text)
                 return text, next((p for lead, some in options.items() for p in some if lead + p.text == body), None)
+            if line and not reply.owed:  # it wanted to add something that the phrase does not hold
+                break
             reply.dead_ends += 1
             if forced == 0:
                 break

@@ -12,8 +12,8 @@ from reefsynth_library.objects import Floats
 
 STEPS = 14
 HALO_RAD = 0.16
-# Estimates, checked against path-traced water: the share of veiling scatter that takes light out of a wide beam or a wide halo,
-# and how much repeated scattering adds to the backscatter.
+# Estimates, checked against path-traced water: the share of veiling scatter that takes light out of a wide
+# beam or a wide halo, and how much repeated scattering adds to the backscatter.
 BEAM_LOSS, HALO_LOSS, REPEATS = 0.22, 0.3, 1.3
 
 

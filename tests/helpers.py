@@ -17,7 +17,7 @@ def spec_of(calls):
 
 
 def scene_of(calls, seed=0):
-    return build_scene(spec_of(calls).program, seed)
+    return build_scene(spec_of(calls), seed)
 
 
 def write_spec(path, calls):

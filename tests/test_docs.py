@@ -7,7 +7,7 @@ from reefsynth.authoring.figures import normalise
 from reefsynth.authoring.inputs import read_inputs
 from reefsynth.authoring.reference import markdown
 from reefsynth.planning import Settings, plan
-from reefsynth_library.spec import as_data, read_spec
+from reefsynth_library.spec import Spec, as_data, read_spec
 
 ROOT = Path(__file__).parents[1]
 
@@ -25,7 +25,8 @@ def test_the_recipe_needs_no_model_says_what_its_specs_do_and_gives_a_thousand_t
     training = 0
     for entry in read_inputs([ROOT / "scene_specs/oyster_detection.txt"], []):
         spec = read_spec(entry.spec)
-        assert checked([as_data(call) for call in spec.program], normalise(entry.description), []) == spec.program
+        calls = [as_data(call) for call in spec.program]
+        assert checked(calls, normalise(entry.description), [], Spec(program=[])).program == spec.program
         training += sum(
             len(shard.frames) for shard in plan(spec, "x", Settings(), None) if shard.layout.split == "train"
         )

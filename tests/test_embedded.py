@@ -5,12 +5,9 @@ import psutil
 import pytest
 
 import reefsynth
-from reefsynth.authoring import prompt
 from reefsynth.authoring.author import author
-from reefsynth.authoring.checks import validated
 from reefsynth.authoring.embedded import server
 from reefsynth.authoring.inputs import Entry
-from reefsynth.authoring.shorthand import parse
 from reefsynth.world import build_scene
 
 DESCRIPTIONS = {
@@ -42,7 +39,7 @@ def results(work):
 
 
 def test_routes_and_objects_come_out_as_said(results):
-    move, ring, clear, orbit = (build_scene(results[name].spec.program, 0) for name in list(DESCRIPTIONS)[:4])
+    move, ring, clear, orbit = (build_scene(results[name].spec, 0) for name in list(DESCRIPTIONS)[:4])
     assert move.trajectory.position[[0, -1], :2] == pytest.approx(np.array([(1, 1), (12, 20)]))
     assert np.hypot(*ring.objects["position"][:, :2].T) == pytest.approx([2] * 15)
     assert (ring.variant(0)[0].colour, ring.variant(0)[0].visibility_m) == ("green", pytest.approx(2.7432))
@@ -52,7 +49,7 @@ def test_routes_and_objects_come_out_as_said(results):
 
 
 def test_the_readmes_sentence_gives_its_objects_and_no_others(results):
-    scene = build_scene(results["readme"].spec.program, 0)
+    scene = build_scene(results["readme"].spec, 0)
     assert np.bincount(scene.objects["kind"]).tolist() == [600, 8]
     assert np.abs(scene.objects["position"][:, :2]).max() <= 1.5 and scene.seabed.material == "mud"
 
@@ -66,14 +63,3 @@ def test_a_second_run_starts_no_model_and_builds(results, work, monkeypatch):
     monkeypatch.setattr(server, "serving", lambda *_: pytest.fail("the spec is cached"))
     dataset = reefsynth.build(describe=DESCRIPTIONS["ring"], workdir=work, scenes=2, frames=3, size="160x120")
     assert len(dataset.objects) == 30 and set(dataset.annotations.category) == {"oyster"}
-
-
-def test_the_prompts_examples_are_valid_calls():
-    replies = [line for line in prompt.examples().splitlines() if "(" in line and line[0] not in "#>"]
-    calls = [
-        call
-        for line in replies
-        for call in parse(line.removesuffix("; unsupported"))
-        if call["function"] not in ("also", "skip")
-    ]
-    assert len(validated(calls)) > 50

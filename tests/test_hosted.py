@@ -2,15 +2,19 @@
 
 import json
 import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from helpers import cli
+from helpers import cli, spec_of
 from reefsynth.authoring.author import author
+from reefsynth.authoring.figures import normalise
 from reefsynth.authoring.inputs import Entry
+from reefsynth.authoring.models import Model
 from reefsynth.authoring.schema import reply_schema
+from reefsynth.conversation import Conversation
 from reefsynth_library.errors import ReefsynthError
+from reefsynth_library.kinds import KINDS
 
 KEY = "sk-never-on-disk"
 TEXT = "Nine rocks on a ring of radius 5 ft"
@@ -18,6 +22,7 @@ RING = {"function": "ring", "kind": "rock", "count": 9, "radius": "5 ft", "centr
 
 
 def program(*calls, **more):
+    calls = [{"words": "a ring"} | call for call in calls]
     return json.dumps({"unsupported": [], "remarks": [], "program": calls} | more)
 
 
@@ -27,12 +32,14 @@ class Endpoint(BaseHTTPRequestHandler):
         self.server.requests.append(request)
         if refused := next((name for name in self.server.refuses if name in request), None):
             status, body = 400, {"error": {"message": f"Unsupported parameter: '{refused}'"}}
-        elif isinstance(reply := self.server.replies.pop(0), int):
+        elif isinstance(reply := self.server.answer(request["messages"][1]["content"]), int):
             status, body = reply, {"error": {"message": f"bad key {KEY}"}}
         else:
             content, reason = reply if isinstance(reply, tuple) else (reply, "stop")
             status, body = 200, {"choices": [{"message": {"content": content}, "finish_reason": reason}]}
+            body["usage"] = {"prompt_tokens": 1000, "completion_tokens": 30}
         self.send_response(status)
+        self.send_header("Retry-After-Ms", "1")
         self.send_header("Content-Type", "application/json")
         self.end_headers()
         self.wfile.write(json.dumps(body).encode())
@@ -43,8 +50,9 @@ class Endpoint(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def endpoint(monkeypatch):
-    with HTTPServer(("127.0.0.1", 0), Endpoint) as server:
+    with ThreadingHTTPServer(("127.0.0.1", 0), Endpoint) as server:
         server.requests, server.replies, server.refuses = [], [], []
+        server.answer = lambda text: server.replies.pop(0)
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         monkeypatch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{server.server_port}/v1")
         monkeypatch.setenv("OPENAI_API_KEY", KEY)
@@ -77,6 +85,12 @@ def test_a_spec_is_cached_by_description_and_model_and_holds_no_key(endpoint, tm
         (program(RING | {"radius": None}), "figure 5 was not understood"),
         (program(RING, {"function": "set_water", "visibility": 7}), "figure 7 is not in the description"),
         (program(RING | {"radius": 5}), "5 ft"),
+        (program(RING, {"function": "set_lamps", "on": True, "words": "lamps on"}), "set_lamps is not asked for"),
+        (program(RING | {"kind": "coral"}), "rock is named and was left out"),
+        (program(RING | {"kind": "file:///etc/passwd"}), "there is no"),
+        (program(RING | {"colour": "red"}), "no such field"),
+        (program(RING | {"count": 10**9}), "outside 1 to"),
+        (program(*[RING] * 2001), "at most 2000"),
         (program(), "asks for nothing"),
     ],
 )
@@ -104,7 +118,7 @@ def test_an_endpoints_error_names_the_cause_and_not_the_key(endpoint, tmp_path, 
 
 def test_author_prints_a_line_each_and_an_unreachable_endpoint_loses_nothing(endpoint, tmp_path):
     (tmp_path / "in.txt").write_text(f"a whale\n{TEXT}\n")
-    endpoint.replies = [program(unsupported=["a whale"]), program(RING)]
+    endpoint.answer = {"a whale": program(unsupported=["a whale"]), normalise(TEXT): program(RING)}.get
     done = cli("author", "in.txt", "--json", "--model", "mock", cwd=tmp_path)
     refused, written = map(json.loads, done.stdout.splitlines())
     assert done.returncode == 1 and (refused["status"], refused["spec"]) == ("refused", None)
@@ -117,6 +131,84 @@ def test_author_prints_a_line_each_and_an_unreachable_endpoint_loses_nothing(end
     assert "cannot reach the model" in done.stderr and done.stderr.count("\n") == 1
 
 
+def rocks(text):
+    return program({"function": "scatter", "kind": "rock", "count": int(text.split()[0]), "words": "rocks"})
+
+
+def batch(folder, counts, say=print):
+    return list(author([Entry("test", f"{count} rocks") for count in counts], "mock", folder, say))
+
+
+def test_requests_overlap_up_to_the_limit_and_results_keep_their_order(endpoint, tmp_path, monkeypatch):
+    monkeypatch.setenv("REEFSYNTH_CONCURRENCY", "4")
+    together, room, said = threading.Barrier(4, timeout=20), threading.Semaphore(4), []
+
+    def answer(text):
+        assert room.acquire(blocking=False)
+        together.wait()
+        room.release()
+        return rocks(text)
+
+    endpoint.answer, counts = answer, [*range(2, 14), 5, 2]
+    assert [int(result.spec.program[0].count) for result in batch(tmp_path, counts, said.append)] == counts
+    assert said == ["mock: 12 replies, 12,000 tokens in, 360 tokens out"]
+
+
+def test_rate_limits_and_server_errors_are_retried(endpoint, tmp_path):
+    endpoint.replies = [429, 503, 429, program(RING)]
+    assert write(tmp_path).spec and len(endpoint.requests) == 4
+
+
+@pytest.mark.parametrize("bad", [400, 413, 429, 500, ("", "content_filter")])
+def test_one_bad_description_never_stops_the_batch(endpoint, tmp_path, bad):
+    endpoint.answer = lambda text: bad if text == "3 rocks" else rocks(text)
+    results = batch(tmp_path, [2, 3, 4])
+    assert [bool(result.spec) for result in results] == [True, False, True]
+    assert results[1].message and KEY not in results[1].message and len(endpoint.requests) <= 8
+
+
+def test_an_endpoint_that_fails_everything_ends_the_batch_early(endpoint, tmp_path):
+    endpoint.answer = lambda text: 400
+    with pytest.raises(ReefsynthError, match="could not serve"):
+        batch(tmp_path, range(2, 2000))
+    assert len(endpoint.requests) < 500
+
+
+def test_a_reply_that_never_comes_is_given_up_on(endpoint, tmp_path, monkeypatch):
+    monkeypatch.setattr("reefsynth.authoring.hosted.TIMEOUT_S", 0.1)
+    monkeypatch.setattr("reefsynth.authoring.hosted.RETRIES", 1)
+    over = threading.Event()
+    endpoint.answer = lambda text: over.wait() and 500
+    message = write(tmp_path).message
+    over.set()
+    assert "timed out" in message and len(endpoint.requests) == 2
+
+
+def test_the_cache_key_covers_the_endpoint_and_the_prompt(endpoint, tmp_path, monkeypatch):
+    endpoint.replies, paths = [program(RING)] * 3, set()
+    paths.add(write(tmp_path).path)
+    monkeypatch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{endpoint.server_port}/other/v1")
+    paths.add(write(tmp_path).path)
+    monkeypatch.setattr("reefsynth.authoring.prompt.TELL", "Reworded.")
+    assert len(paths | {write(tmp_path).path}) == 3
+
+
+def test_a_repair_round_fits_the_documented_context(endpoint, tmp_path):
+    endpoint.replies = [program(RING | {"radius": None}), program(RING)]
+    write(tmp_path)
+    request = endpoint.requests[-1]
+    characters = len(json.dumps(request["messages"])), len(json.dumps(request["response_format"]))
+    assert characters[0] / 3 < 4096 and sum(characters) / 3 < 16_384  # a token is three characters or more
+
+
+def test_a_question_is_answered_without_sending_the_scene(endpoint):
+    endpoint.replies = [program({"function": "tell", "about": "shipwreck", "words": "the wreck"})]
+    with Model("mock", print) as model:
+        talk = Conversation(spec_of("put_object(kind=shipwreck, at=(41.5, -27.5))"), model, 10)
+        assert talk.hear("where is the wreck?") == ["1 shipwreck: at (41.5, -27.5)."]
+    assert "41.5" not in json.dumps(endpoint.requests)
+
+
 def test_the_schema_is_within_what_strict_mode_accepts():
     def walk(node):
         assert not {"default", "oneOf", "allOf", "pattern", "prefixItems"} & node.keys()
@@ -125,4 +217,4 @@ def test_the_schema_is_within_what_strict_mode_accepts():
         children = [*node.get("properties", {}).values(), *node.get("$defs", {}).values(), *node.get("anyOf", [])]
         return 1 + sum(map(walk, children + ([node["items"]] if "items" in node else [])))
 
-    assert 100 < walk(reply_schema()) < 5000
+    assert 100 < walk(reply_schema(KINDS)) < 5000

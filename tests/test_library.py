@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 
 from helpers import scene_of, spec_of
 from reefsynth_library.errors import ReefsynthError, SceneError
-from reefsynth_library.functions import FUNCTIONS
+from reefsynth_library.functions.table import FUNCTIONS
 from reefsynth_library.kinds import STATES
 from reefsynth_library.objects import attitudes, of_kind, rotation_matrices
 from reefsynth_library.quantity import Measure
@@ -190,3 +190,20 @@ def test_every_function_and_argument_is_described():
     for function in FUNCTIONS.values():
         assert function.__doc__
         assert all(field.description for name, field in function.model_fields.items() if name != "function")
+
+
+def test_a_slanting_strip_holds_its_objects_and_its_lanes():
+    scene = scene_of("oyster_bed(density=20, width=1, start=(0, 0), end=(6, 8), clumped=0); lawnmower(spacing=0.4)")
+    for xy in (scene.objects["position"][:, :2], scene.trajectory.position[:, :2]):
+        along, across = xy @ (0.6, 0.8), xy @ (-0.8, 0.6)
+        assert -1e-6 < along.min() < 0.5 and 9.5 < along.max() < 10 + 1e-6 and 0.35 < np.abs(across).max() <= 0.5
+    assert len(scene.objects) == 200
+
+
+def test_look_at_faces_a_relocated_target_all_the_way():
+    calls = "put_object(kind=rock, at=(9, 9)); put_object(kind=rock, at=(0, -5)); relocate(name=rock, to=(3, 2))"
+    scene = scene_of(f"{calls}; travel(to=(6, 0)); look_at(target=get_position(name=rock))")
+    x, y, _ = scene.trajectory.position.T
+    assert scene.trajectory.attitude[:, 0] == pytest.approx(np.degrees(np.arctan2(2 - y, 3 - x)), abs=1)
+    first = scene_of(f"{calls}; put_object(kind=coral, at=get_position(name=rock, which=first))")
+    assert first.objects["position"][:, :2].tolist() == [[9, 9], [3, 2], [9, 9]]

@@ -104,4 +104,4 @@ def test_a_route_through_the_wreck_or_out_of_the_water_names_the_cause():
 @pytest.mark.parametrize("path", SHIPPED, ids=lambda path: path.stem)
 def test_shipped_specs_pass_their_checks_for_twenty_seeds(path):
     spec = read_spec(path)
-    assert all(len(build_scene(spec.program, spec.layout_seed(0, n), rough=True).objects) for n in range(20))
+    assert all(len(build_scene(spec, spec.layout_seed(0, n), rough=True).objects) for n in range(20))

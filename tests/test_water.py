@@ -16,7 +16,7 @@ BED = "scatter(kind=stone, count=150, side=3); set_seabed(material=sand, terrain
 
 
 def view(tilt, height):
-    return Pose(np.eye(3), np.array([-1, 0, height])) @ mount(tilt)
+    return Pose(np.eye(3), np.array([-1, 0, height])) @ mount(tilt, 0.2)
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from reefsynth_library.errors import SceneError
+from reefsynth_library.kinds import Kinds
 from reefsynth_library.objects import MAX_OBJECTS, OBJECT, Floats, Objects
 from reefsynth_library.regions import Region
 
@@ -16,13 +17,16 @@ class Leg:
 
     label: str  # names the call in messages
     xy: Floats  # (n, 2) corners; the vehicle travels to the first from wherever it is
-    holds: dict[str, float]  # altitude, speed, yaw, pitch and roll, where the user gave them
+    holds: dict[str, float]  # altitude, speed, yaw, pitch, roll and target, where the user gave them
     facing: Floats | None = None  # the camera's subject, as x, y
     stated: bool = True  # false for the default route, which may bend round anything
+    may_close_in: bool = False  # it circles its subject at a distance that the user left open
 
 
 @dataclass
 class Draft:
+    kinds: Kinds
+    home: Floats  # where the first objects go if they are given no place
     objects: Objects = field(default_factory=lambda: np.zeros(0, OBJECT))
     placed: int = 0
     calls: int = 0
@@ -31,6 +35,7 @@ class Draft:
     legs: list[Leg] = field(default_factory=list)
     holds: dict[str, float] = field(default_factory=dict)
     trailing: set[str] = field(default_factory=set)  # holds that were set after the last leg
+    targets: list[Floats] = field(default_factory=list)  # what the hold "target" is an index into
     settings: dict[str, dict[str, Any]] = field(default_factory=dict)  # what was said, by function
     notes: list[str] = field(default_factory=list)
 
@@ -65,4 +70,4 @@ class Draft:
         """Where things go when no place is given: amid what is there already."""
         if self.region:
             return self.region.centre
-        return Region.holding(self.objects["position"][:, :2]).centre if len(self.objects) else np.zeros(2)
+        return Region.holding(self.objects["position"][:, :2]).centre if len(self.objects) else self.home

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from reefsynth_library.kinds import KIND_NAMES, KindName
+from reefsynth_library.kinds import KINDS
 
 # The stubs of NumPy and OpenCV lose track of dtypes, so these two names are for the reader.
 Floats = NDArray[Any]
@@ -17,7 +17,7 @@ OBJECT = np.dtype(
     [
         ("id", "i4"),  # from 1, in order of placement; a deletion renumbers nothing
         ("call", "i2"),  # the call that placed it
-        ("kind", "u1"),  # index into KIND_NAMES
+        ("kind", "u1"),  # the number of its Kind
         ("state", "u1"),  # index into STATES
         ("position", "f8", 3),  # of the centre; z is height above the seabed until the scene has settled
         ("attitude", "f4", 3),  # yaw, pitch, roll
@@ -34,8 +34,8 @@ OBJECT = np.dtype(
 )
 
 
-def of_kind(objects: Objects, *kinds: KindName) -> NDArray[np.bool_]:
-    return np.isin(objects["kind"], [KIND_NAMES.index(kind) for kind in kinds])
+def of_kind(objects: Objects, *names: str) -> NDArray[np.bool_]:
+    return np.isin(objects["kind"], [KINDS[name].number for name in names])
 
 
 def rotation_matrices(attitude_deg: ArrayLike) -> Floats:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from reefsynth_library.dice import Dice
-from reefsynth_library.kinds import KIND_NAMES, KINDS, STATES, KindName
+from reefsynth_library.kinds import STATES, Kind
 from reefsynth_library.objects import OBJECT, Floats, Objects
 from reefsynth_library.quantity import Quantity
 from reefsynth_library.regions import Region, unit_vectors
@@ -15,24 +15,24 @@ YEAR_CLASSES = ((0.08, 0.04), (0.2, 0.062), (0.32, 0.082), (0.26, 0.103), (0.14,
 GOLDEN_ANGLE_RAD = math.pi * (3 - math.sqrt(5))
 
 
-def population(kind: KindName, xy: Floats, size: Quantity | None, dice: Dice) -> Objects:
+def population(kind: Kind, xy: Floats, size: Quantity | None, dice: Dice) -> Objects:
     """Objects of one kind at these points, each with its own size, heading and looks."""
     objects = np.zeros(len(xy), OBJECT)
-    objects["kind"] = KIND_NAMES.index(kind)
-    objects["state"] = STATES.index("live" if kind == "oyster" else "")
+    objects["kind"] = kind.number
+    objects["state"] = STATES.index("live" if kind.name == "oyster" else "")
     objects["position"][:, :2] = xy
     objects["attitude"][:, 0] = dice.rng("yaw").uniform(-180, 180, len(xy))
     objects["seed"] = dice.rng("seed").integers(2**32, size=len(xy))
     objects["size"] = _sizes(kind, len(xy), size, dice.rng("size"))
-    objects["burial"] = {"rock": 0.3, "shipwreck": 0.16, "bluerov": 0.0}.get(kind, 0.06)
+    objects["burial"] = {"rock": 0.3, "shipwreck": 0.16, "bluerov": 0.0}.get(kind.name, 0.0 if kind.mesh else 0.06)
     return objects
 
 
-def _sizes(kind: KindName, count: int, size: Quantity | None, rng: np.random.Generator) -> Floats:
+def _sizes(kind: Kind, count: int, size: Quantity | None, rng: np.random.Generator) -> Floats:
     if size:
         return rng.uniform(size.low, size.high, count)
-    if kind != "oyster":
-        least, most = np.log(KINDS[kind].size_m)
+    if kind.name != "oyster":
+        least, most = np.log(kind.size_m)
         return np.exp(rng.uniform(least, most, count))
     shares, heights = zip(*YEAR_CLASSES, strict=True)
     return np.minimum(rng.choice(heights, count, p=shares) * rng.lognormal(0, 0.11, count), 0.178)

@@ -1,4 +1,4 @@
-"""Running a program: a list of calls, dispatched through the fixed table."""
+"""Running a program: a list of calls, dispatched through the table of functions."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,12 +7,14 @@ from reefsynth_library.dice import Dice
 from reefsynth_library.draft import Draft
 from reefsynth_library.errors import SceneError
 from reefsynth_library.functions.base import Call
+from reefsynth_library.kinds import Kinds
+from reefsynth_library.objects import Floats
 
 MAX_CALLS = 2000
 
 
-def run(program: Sequence[Call], dice: Dice) -> Draft:
-    draft, seen = Draft(), Counter[str]()
+def run(program: Sequence[Call], dice: Dice, kinds: Kinds, home: Floats) -> Draft:
+    draft, seen = Draft(kinds, home), Counter[str]()
     for draft.calls, call in enumerate(program, 1):
         # A call is known by what it does, not by its place in the list, so inserting another reseeds nothing.
         identity = "_".join(filter(None, [call.function, getattr(call, "kind", None)]))

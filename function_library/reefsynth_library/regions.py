@@ -1,7 +1,7 @@
 """Patches of seabed."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,11 +13,12 @@ PLASTIC_STEPS = (0.7548776662466927, 0.5698402909980532)  # the plane's counterp
 
 @dataclass(frozen=True)
 class Region:
-    """An axis-aligned rectangle, or the disc that fits in it."""
+    """A rectangle, or the disc that fits in it."""
 
     low: tuple[float, float]
     high: tuple[float, float]
     disc: bool = False
+    yaw_rad: float = 0.0  # how far it is turned about its centre
 
     @classmethod
     def around(cls, centre: Floats, width_m: float, length_m: float, *, disc: bool = False) -> "Region":
@@ -27,6 +28,17 @@ class Region:
     @classmethod
     def holding(cls, xy: Floats) -> "Region":
         return cls(tuple(xy.min(axis=0)), tuple(xy.max(axis=0)))
+
+    @classmethod
+    def strip(cls, start: Floats, end: Floats, width_m: float) -> "Region":
+        dx, dy = end - start
+        return replace(cls.around((start + end) / 2, math.hypot(dx, dy), width_m), yaw_rad=math.atan2(dy, dx))
+
+    def turned(self, xy: Floats, sense: int = 1) -> Floats:
+        """Points turned as the region is, or back."""
+        if not self.yaw_rad:
+            return xy
+        return self.centre + (xy - self.centre) @ unit_vectors(sense * self.yaw_rad + np.array([0, math.pi / 2]))
 
     @property
     def centre(self) -> Floats:
@@ -43,6 +55,7 @@ class Region:
     def contains(self, xy: Floats) -> NDArray[np.bool_]:
         if self.disc:
             return np.hypot(*(xy - self.centre).T) <= self.sides[0] / 2
+        xy = self.turned(xy, -1)
         return np.all((xy >= self.low) & (xy <= self.high), axis=1)
 
     def sample(self, count: int, rng: np.random.Generator, *, even: bool = False) -> Floats:
@@ -52,7 +65,7 @@ class Region:
             steps = np.outer(np.arange(count), PLASTIC_STEPS) + rng.random(2)
             shares = rng.permutation((steps + shares / math.sqrt(count)) % 1)
         if not self.disc:
-            return self.low + shares * self.sides
+            return self.turned(self.low + shares * self.sides)
         # Area grows as radius squared: without the root, points would crowd the centre.
         radius, angle = self.sides[0] / 2 * np.sqrt(shares[:, 0]), math.tau * shares[:, 1]
         return self.centre + radius[:, None] * unit_vectors(angle)

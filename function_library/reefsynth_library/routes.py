@@ -31,7 +31,7 @@ def lanes(region: Region, spacing_m: float) -> Floats:
     half = region.sides[along] / 2
     reach = np.sqrt(np.maximum(half**2 - offsets**2, 0)) if region.disc else half
     corners = np.c_[reach * np.resize([-1, 1, 1, -1], 2 * count), offsets]
-    return region.centre + (corners[:, ::-1] if along else corners)
+    return region.turned(region.centre + (corners[:, ::-1] if along else corners))
 
 
 def landmark(objects: Objects) -> Objects:
@@ -58,7 +58,7 @@ def default_leg(draft: Draft, lead_m: float, rng: np.random.Generator) -> Leg:
         centre, size = star["position"][0, :2], star["size"][0]
         small = size < KINDS["coral"].size_m[0]
         radius = max(lead_m, 0.05) if small else standoff_m(size)
-        return Leg(label, circle(centre, radius, start_rad, 0.97), holds, centre, stated=False)
+        return Leg(label, circle(centre, radius, start_rad, 0.97), holds, centre, stated=False, may_close_in=True)
     if not len(draft.objects):
         return Leg(label, draft.bot_xy + np.outer([0, 5], unit_vectors(start_rad)), holds, stated=False)
     xy = subjects(draft.objects)["position"][:, :2]

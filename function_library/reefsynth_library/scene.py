@@ -2,32 +2,37 @@
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import chain, takewhile
 
 import numpy as np
 
-from reefsynth_library import conditions, routes
+from reefsynth_library import conditions, routes, sight
 from reefsynth_library.conditions import Light, Sensor, Water
 from reefsynth_library.dice import Dice
 from reefsynth_library.draft import Draft, Leg
 from reefsynth_library.errors import SceneError
 from reefsynth_library.functions.base import Call
 from reefsynth_library.functions.settings import SetCamera, SetSeabed, SetWater
-from reefsynth_library.objects import Objects, half_heights
+from reefsynth_library.kinds import Kinds
+from reefsynth_library.objects import Floats, Objects, half_heights
 from reefsynth_library.program import run
 from reefsynth_library.quantity import Quantity, value
 from reefsynth_library.seabed import Seabed
-from reefsynth_library.trajectory import CAMERA_AHEAD_M, CRUISE_M_S, HALF_HEIGHT_M, Trajectory, fly
+from reefsynth_library.trajectory import CRUISE_M_S, Trajectory, fly
+from reefsynth_library.vehicle import Vehicle
 
-Settle = Callable[[Objects, Seabed], Objects]
+Settle = Callable[[Objects, Seabed, Kinds], Objects]
 TILTS_DEG = {"down": -90.0, "oblique": -45.0, "ahead": 0.0}
 
 
 @dataclass(frozen=True)
 class Scene:
     seed: int
+    kinds: Kinds
     objects: Objects
+    vehicle: Vehicle
     seabed: Seabed
     light: Light
     trajectory: Trajectory
@@ -38,6 +43,8 @@ class Scene:
     said_water: SetWater
     visibility: Quantity
     ceiling_m: float
+    unseen_m: float  # how close the route comes to its subject, if that is farther than it can see; else 0
+    said: frozenset[str]  # the settings and holds that the program gave, and "route" if it gave one
     drawn: dict[str, float]
     notes: tuple[str, ...]
 
@@ -49,20 +56,25 @@ class Scene:
         return water, sensor, self.drawn | {name.partition(".")[2]: outcome for name, outcome in dice.drawn.items()}
 
 
-def compose(program: Sequence[Call], seed: int, settle: Settle) -> Scene:
+def compose(program: Sequence[Call], seed: int, kinds: Kinds, settle: Settle) -> Scene:
     """Run a program and fill in what it left unsaid. `settle` knows the objects' shapes and rests them."""
+    scene = _compose(program, seed, kinds, settle, home=np.zeros(2))
+    if scene.unseen_m:  # objects that were given no place go under the route
+        home = scene.trajectory.position[len(scene.trajectory.t) // 2, :2]
+        with suppress(SceneError):
+            if not (mended := _compose(program, seed, kinds, settle, home)).unseen_m:
+                return mended
+    return scene
+
+
+def _compose(program: Sequence[Call], seed: int, kinds: Kinds, settle: Settle, home: Floats) -> Scene:
     dice = Dice(seed)
-    draft = run(program, dice)
+    draft = run(program, dice, kinds, home)
     seabed = conditions.draw_seabed(SetSeabed.said(draft), SetWater.said(draft).depth, dice.under("set_seabed"))
-    draft.objects = objects = settle(draft.objects, seabed)
-    sky, lamps = draft.settings.get("set_light", {}).get("sky"), draft.settings.get("set_lamps", {}).get("on")
+    draft.objects = objects = settle(draft.objects, seabed, kinds)
+    vehicle = Vehicle.of(kinds[draft.settings.get("set_vehicle", {}).get("kind", "bluerov")])
     water, camera, lens = SetWater.said(draft), SetCamera.said(draft), dice.under("set_camera")
     visibility = conditions.stated_visibility(water)
-    if lamps is None and value(water.depth, 0) > 5 * value(visibility, 5):
-        lamps = True  # little daylight gets this deep
-    light = conditions.draw_light(sky, lamps, dice.under("set_light"))
-    if light.sky == "night" and not light.lamps:
-        raise SceneError("at night with the lamps off every image is black; turn the lamps on")
 
     surface_m = water.depth.low if water.depth else math.inf
     chosen = Dice(seed, drawn={})  # kept apart, as the route may have no use for these two
@@ -70,21 +82,23 @@ def compose(program: Sequence[Call], seed: int, settle: Settle) -> Scene:
     tilt = _stated_tilt(camera, lens)
     usual_tilt = chosen.draw("tilt", Quantity(-80, -45)) if tilt is None else tilt
     lead_m = min(draft.holds.get("altitude", altitude) / math.tan(math.radians(max(-usual_tilt, 20))), 3)
-    legs = _legs(draft, lead_m + CAMERA_AHEAD_M, dice)
-    trajectory = fly(legs, {"altitude": altitude, "speed": CRUISE_M_S}, seabed, objects, surface_m)
-    range_m, aim_deg = _view(legs, trajectory, objects)
+    legs = _legs(draft, lead_m + vehicle.camera_ahead_m, dice)
+    legs = [sight.closed_in(leg, objects, visibility.low, vehicle) if visibility else leg for leg in legs]
+    trajectory = fly(legs, {"altitude": altitude, "speed": CRUISE_M_S}, seabed, objects, surface_m, vehicle)
+    range_m, aim_deg = sight.view(legs, trajectory, objects, vehicle)
     if trajectory.lifted_m > 0.05:
         draft.notes.append(f"the vehicle rises by up to {trajectory.lifted_m:.2f} m to clear the bottom and objects")
 
-    highest_m = trajectory.position[:, 2].max() + HALF_HEIGHT_M
+    highest_m = trajectory.position[:, 2].max() + vehicle.half_height_m
     visibility = visibility or Quantity(min(max(3, 3.5 * range_m), 40), min(max(8, 6 * range_m), 60))
-    if range_m > visibility.high:
-        draft.notes.append(f"the camera is {range_m:.1f} m from its subject, farther than it can see in this water")
+    nearest_m = sight.nearest_approach_m(trajectory.position, objects) if len(objects) else trajectory.altitude.min()
     return Scene(
         seed=seed,
+        kinds=kinds,
         objects=objects,
+        vehicle=vehicle,
         seabed=seabed,
-        light=light,
+        light=_light(draft, dice.under("set_light")),
         trajectory=trajectory,
         tilt_deg=aim_deg if tilt is None and aim_deg is not None else usual_tilt,
         fov_deg=lens.draw("fov", camera.fov or Quantity.of(80)),
@@ -93,9 +107,22 @@ def compose(program: Sequence[Call], seed: int, settle: Settle) -> Scene:
         said_water=water,
         visibility=visibility,
         ceiling_m=float((objects["position"][:, 2] + half_heights(objects)).max(initial=highest_m)),
+        unseen_m=float(nearest_m) if nearest_m > visibility.high else 0,
+        said=frozenset(chain(*draft.settings.values(), *(leg.holds for leg in legs), ["route"] * legs[-1].stated)),
         drawn=dice.drawn,
         notes=tuple(draft.notes),
     )
+
+
+def _light(draft: Draft, dice: Dice) -> Light:
+    sky, lamps = draft.settings.get("set_light", {}).get("sky"), draft.settings.get("set_lamps", {}).get("on")
+    water = SetWater.said(draft)
+    if lamps is None and value(water.depth, 0) > 5 * value(conditions.stated_visibility(water), 5):
+        lamps = True  # little daylight gets this deep
+    light = conditions.draw_light(sky, lamps, dice)
+    if light.sky == "night" and not light.lamps:
+        raise SceneError("at night with the lamps off every image is black; turn the lamps on")
+    return light
 
 
 def _stated_tilt(camera: SetCamera, dice: Dice) -> float | None:
@@ -126,18 +153,8 @@ def _legs(draft: Draft, lead_m: float, dice: Dice) -> list[Leg]:
             for leg in takewhile(lambda leg: leg.holds[name] == corrected, reversed(legs)):  # noqa: B023
                 leg.holds[name] = late[name]
     parked = len(legs) == 1 and len(legs[0].xy) == 1
-    if not legs or (parked and "yaw" not in draft.holds):
+    if not legs or (parked and not {"yaw", "target"} & draft.holds.keys()):
         legs.append(routes.default_leg(draft, lead_m, dice.rng("route")))
-    return legs
-
-
-def _view(legs: list[Leg], trajectory: Trajectory, objects: Objects) -> tuple[float, float | None]:
-    """How far away the subject is, and the tilt that aims at it if the route circles one."""
-    altitude = float(np.median(trajectory.altitude))
-    if (centre := legs[-1].facing) is None:
-        return 1.3 * altitude, None
-    across = max(math.dist(legs[-1].xy[-1], centre) - CAMERA_AHEAD_M, 0)
-    central = objects[np.hypot(*(objects["position"][:, :2] - centre).T) < 0.5]
-    aim = central["position"][central["size"].argmax(), 2] if len(central) else 0
-    drop = trajectory.position[-1, 2] - aim if len(central) else altitude
-    return math.hypot(across, drop), -math.degrees(math.atan2(drop, across))
+    return [
+        replace(leg, facing=draft.targets[int(leg.holds["target"])]) if "target" in leg.holds else leg for leg in legs
+    ]

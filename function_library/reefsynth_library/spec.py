@@ -1,18 +1,36 @@
 """A spec: a description, its program and a seed. It is all that a build needs."""
 
 import json
+import os
+import re
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, Field, ValidationError, ValidationInfo
 
 from reefsynth_library.dice import stable_seed
 from reefsynth_library.errors import ReefsynthError
-from reefsynth_library.functions import FUNCTIONS, AnyCall
-from reefsynth_library.functions.base import Arguments
+from reefsynth_library.functions.base import Arguments, Call
+from reefsynth_library.functions.table import FUNCTIONS, AnyCall
+from reefsynth_library.kinds import KINDS, MAX_IMPORTED
 from reefsynth_library.program import MAX_CALLS
 
-MAX_SPEC_BYTES = 5_000_000
+MAX_SPEC_BYTES, MAX_BASES = 5_000_000, 50
+
+
+def new_kind_name(name: str) -> str:
+    if not re.fullmatch(r"[a-z][a-z0-9]*(_[a-z0-9]+)*", name) or len(name) > 40:
+        raise ValueError(f"{name!r} cannot name a kind; use up to 40 small letters, digits and underscores")
+    if name in KINDS:
+        raise ValueError(f"there is a built-in {name}; choose another name, such as scanned_{name}")
+    return name
+
+
+def _of_a_known_kind(call: Call, info: ValidationInfo) -> Call:
+    known = [*KINDS, *info.data.get("kinds", ())]
+    if (kind := getattr(call, "kind", None)) not in (None, *known):
+        raise ValueError(f"{call.function} kind: there is no {kind!r}; use one of {', '.join(known)}, or import it")
+    return call
 
 
 class Spec(BaseModel, frozen=True, extra="forbid"):
@@ -20,14 +38,30 @@ class Spec(BaseModel, frozen=True, extra="forbid"):
     description: str = ""
     model: str | None = None  # which one wrote the program
     seed: int = 0
-    program: list[AnyCall] = Field(max_length=MAX_CALLS)
+    kinds: dict[Annotated[str, AfterValidator(new_kind_name)], Path] = Field(default={}, max_length=MAX_IMPORTED)
+    program: list[Annotated[AnyCall, AfterValidator(_of_a_known_kind)]] = Field(max_length=MAX_CALLS)
+
+    def extended(self, calls: list[AnyCall], /, **fields: Any) -> "Spec":
+        """This spec with more calls."""
+        return Spec.model_validate(dict(self) | {"program": [*self.program, *calls]} | fields)
+
+    def without_unused_kinds(self) -> "Spec":
+        used = {getattr(call, "kind", None) for call in self.program}
+        return self.model_copy(update={"kinds": {name: mesh for name, mesh in self.kinds.items() if name in used}})
 
     def layout_seed(self, build_seed: int, number: int) -> int:
         return stable_seed(self.seed, build_seed, number)
 
-    def dumps(self) -> str:
-        """JSON with a call a line, for people to edit."""
-        head = json.dumps(self.model_dump(exclude={"program"}), indent=2, ensure_ascii=False).removesuffix("\n}")
+    def dumps(self, folder: Path | None = None, base: Path | None = None) -> str:
+        """JSON with a call a line, for people to edit. Its paths are relative to `folder`."""
+
+        def linked(path: Path) -> str:
+            return Path(os.path.relpath(path.resolve(), folder.resolve()) if folder else path).as_posix()
+
+        fields = self.model_dump(exclude={"program", "kinds", *["seed"] * bool(base)})
+        fields |= {"base": linked(base)} if base else {}
+        fields |= {"kinds": {name: linked(mesh) for name, mesh in self.kinds.items()}} if self.kinds else {}
+        head = json.dumps(fields, indent=2, ensure_ascii=False).removesuffix("\n}")
         calls = ",\n".join(f"    {json.dumps(as_data(call), ensure_ascii=False)}" for call in self.program)
         return f'{head},\n  "program": [\n{calls}\n  ]\n}}\n'
 
@@ -38,12 +72,20 @@ def as_data(call: Arguments) -> dict[str, Any]:
     return {name: data[name] for name in ("function", "kind", "count", "density") if name in data} | data
 
 
-def read_spec(path: Path) -> Spec:
+def read_spec(path: Path, heirs: tuple[Path, ...] = ()) -> Spec:
+    """The spec in a file, after the calls of its base if it names one. `heirs` are those that have it as theirs."""
     try:
         if path.stat().st_size > MAX_SPEC_BYTES:
             raise ReefsynthError(f"{path}: over {MAX_SPEC_BYTES:,} bytes, too large for a spec")
         text = path.read_text(encoding="utf-8-sig")
-        return Spec.model_validate(json.loads(text, object_pairs_hook=_once_each))
+        written = json.loads(text, object_pairs_hook=_once_each)
+        if not isinstance(written, dict):
+            raise ValueError('a spec is a JSON object like {"program": [...]}')
+        base = _base(path, written.pop("base", None), heirs)
+        if isinstance(kinds := written.get("kinds", {}), dict):
+            written["kinds"] = base.kinds | {name: _beside(path, mesh) for name, mesh in kinds.items()}
+        spec = Spec.model_validate({"seed": base.seed} | written)
+        return spec.extended([], program=[*base.program, *spec.program]) if base.program else spec
     except OSError as error:
         raise ReefsynthError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:
@@ -54,6 +96,21 @@ def read_spec(path: Path) -> Spec:
         raise ReefsynthError(f"{path}:{_line(text, error.errors()[0]['loc'])}: {explain(error)}") from None
     except (ValueError, RecursionError) as error:
         raise ReefsynthError(f"{path}: {error}") from None
+
+
+def _base(path: Path, link: object, heirs: tuple[Path, ...]) -> Spec:
+    if link is None:
+        return Spec(program=[])
+    heirs = (*heirs, path.resolve())
+    if (base := _beside(path, link)) in heirs or len(heirs) > MAX_BASES:
+        raise ValueError(f"its base {link} leads back to it, or through over {MAX_BASES} others; remove one base")
+    return read_spec(base, heirs)
+
+
+def _beside(path: Path, link: object) -> Path:
+    if not isinstance(link, str) or not (file := path.parent / link.strip().replace("\\", "/")).is_file():
+        raise ValueError(f"there is no file {link!r}; give its path from the folder of this spec")
+    return file.resolve()
 
 
 def explain(error: ValidationError) -> str:
@@ -69,7 +126,7 @@ def explain(error: ValidationError) -> str:
     elif names == ["format_version"]:
         cause = f"{fault['input']!r} is not the number 1, the version that this release reads"
     elif fault["type"] == "model_type" and not names:
-        cause = 'a spec is a JSON object like {"program": [...]}'
+        cause = 'a call is a JSON object like {"function": "oyster_bed"}'
     return f"{' '.join(names)}: {cause}" if names else f"program: {cause}" if fault["loc"] else cause
 
 

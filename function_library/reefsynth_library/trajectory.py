@@ -11,10 +11,9 @@ from reefsynth_library.errors import SceneError
 from reefsynth_library.objects import Floats, Objects, half_heights, of_kind, rotation_matrices
 from reefsynth_library.routes import MAX_ROUTE_M
 from reefsynth_library.seabed import Seabed
+from reefsynth_library.vehicle import Vehicle
 
 STEP_M = 0.04
-HALF_HEIGHT_M, HALF_LENGTH_M = 0.135, 0.29  # the BlueROV2 Heavy, about its centre
-CAMERA_AHEAD_M = 0.2  # of the centre, and level with it
 CRUISE_M_S, ACCELERATION_M_S2, TURN_RATE_DEG_S = 0.3, 0.3, 45.0
 MAX_DETOUR_M = 1.0  # how far a stated altitude may give way to an obstacle
 HOLDS = ("altitude", "speed", "yaw", "pitch", "roll")
@@ -38,7 +37,9 @@ class Trajectory:
         return float(np.linalg.norm(np.diff(self.position, axis=0), axis=1).sum())
 
 
-def fly(legs: list[Leg], defaults: dict[str, float], seabed: Seabed, objects: Objects, surface_m: float) -> Trajectory:
+def fly(
+    legs: list[Leg], defaults: dict[str, float], seabed: Seabed, objects: Objects, surface_m: float, vehicle: Vehicle
+) -> Trajectory:
     """Follow the legs through settled objects. `defaults` holds the altitude and speed where a leg has none."""
     owner = np.repeat(np.arange(len(legs)), [len(leg.xy) for leg in legs])
     holds = np.array([[(defaults | leg.holds).get(name, np.nan) for name in HOLDS] for leg in legs])
@@ -48,7 +49,7 @@ def fly(legs: list[Leg], defaults: dict[str, float], seabed: Seabed, objects: Ob
     xy, commanded, (speed, yaw, pitch, roll) = points[:, :2], points[:, 2], holds[owner, 1:].T
 
     ground = seabed.height(xy)
-    floor = _floor(xy, ground + commanded, seabed, objects) - ground + HALF_HEIGHT_M
+    floor = _floor(xy, ground + commanded, seabed, objects, vehicle) - ground + vehicle.half_height_m
     stated = np.array(["altitude" in leg.holds and leg.holds["altitude"] > 0 and leg.stated for leg in legs])[owner]
     if (blocked := stated & (floor - commanded > MAX_DETOUR_M)).any():
         first = blocked.argmax()
@@ -59,7 +60,7 @@ def fly(legs: list[Leg], defaults: dict[str, float], seabed: Seabed, objects: Ob
     # Widen each bump before blurring it, so that the smooth climb still clears it.
     lift = gaussian_filter1d(maximum_filter1d(np.maximum(floor - commanded, 0), 21), 4, radius=10)
     position = np.c_[xy, ground + commanded + lift]
-    if (top_m := position[:, 2].max() + HALF_HEIGHT_M) > surface_m:
+    if (top_m := position[:, 2].max() + vehicle.half_height_m) > surface_m:
         label = legs[owner[position[:, 2].argmax()]].label
         raise SceneError(f"{label} reaches {top_m:.1f} m, above water {surface_m:g} m deep; fly lower")
 
@@ -82,13 +83,13 @@ def _subdivide(corners: Floats) -> tuple[Floats, np.ndarray]:
     return np.vstack([corners[:1], points]), np.r_[corner[:1] if len(corner) else len(corners) - 1, corner]
 
 
-def _floor(xy: Floats, z: Floats, seabed: Seabed, objects: Objects) -> Floats:
+def _floor(xy: Floats, z: Floats, seabed: Seabed, objects: Objects, vehicle: Vehicle) -> Floats:
     """World z of the highest solid thing under the vehicle, or in its way, at each point."""
-    rim = HALF_LENGTH_M * np.array([[0, 0], [1, 0], [-1, 0], [0, 1], [0, -1]])
+    rim = vehicle.half_length_m * np.array([[0, 0], [1, 0], [-1, 0], [0, 1], [0, -1]])
     floor = seabed.height(xy[:, None] + rim).max(axis=1)
     solid = objects[~of_kind(objects, "grass")]
     route = KDTree(xy)
-    reach = solid["radius"] + HALF_LENGTH_M
+    reach = solid["radius"] + vehicle.half_length_m
     near = route.query(solid["position"][:, :2], distance_upper_bound=reach.max(initial=0))[0] < reach
     solid, reach = solid[near], reach[near]
     if not len(solid):
@@ -100,9 +101,11 @@ def _floor(xy: Floats, z: Floats, seabed: Seabed, objects: Objects) -> Floats:
     abeam = rotation_matrices(solid["attitude"] * (1, 0, 0))[:, :2, 1]
     half_beam = (np.abs(np.einsum("ni,nij->nj", abeam, rotation[:, :2])) * solid["half_extent"]).sum(axis=1)
     across = np.abs(((xy[point] - solid["position"][item, :2]) * abeam[item]).sum(axis=1))
-    over = across < half_beam[item] + HALF_LENGTH_M
+    over = across < half_beam[item] + vehicle.half_length_m
     top = solid["position"][:, 2] + half_heights(solid)
-    over &= (2 * solid["position"][:, 2] - top)[item] < z[point] + 2 * HALF_HEIGHT_M  # it passes under a floating thing
+    over &= (2 * solid["position"][:, 2] - top)[item] < z[
+        point
+    ] + 2 * vehicle.half_height_m  # it passes under a floating thing
     np.maximum.at(floor, point[over], top[item[over]])
     return floor
 

@@ -1,16 +1,17 @@
 """The main job: descriptions in, a dataset out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
-from reefsynth.authoring.author import author, slug
-from reefsynth.authoring.inputs import Entry, read_inputs
+from reefsynth.authoring.author import Authored, author, slug
+from reefsynth.authoring.inputs import read_inputs
 from reefsynth.dataset.folder import check_replaceable
 from reefsynth.dataset.reader import Dataset
 from reefsynth.dataset.writer import write_dataset
+from reefsynth.estimate import Estimate
 from reefsynth.imaging.calibration import read_calibration
 from reefsynth.imaging.camera import Camera
 from reefsynth.planning import Settings, name_of, plan
@@ -33,6 +34,7 @@ def build(
     out: PathLike | None = None,
     workdir: PathLike = ".",
     model: str | None = None,
+    base: PathLike | None = None,
     calibration: PathLike | None = None,
     reporter: Reporter | None = None,
     **options: Any,
@@ -54,9 +56,10 @@ def build(
     target = Path(out).expanduser().resolve() if out else work / "datasets" / name
     check_replaceable(target, work)
 
-    shards, refusals = _plan_all(entries, model, work, settings, camera, reporter)
+    specs = author(entries, model, work / "scene_specs", reporter.say, Path(base).expanduser() if base else None)
+    shards, refusals = _plan_all(specs, len(entries) > 1, settings, camera, reporter)
     if shards:
-        _render(shards, work / "renders", settings, reporter)
+        _render(shards, work / "renders", target, settings, reporter)
         record = settings.model_dump(exclude={"workers"}) | {"refused": len(refusals)}
         write_dataset(shards, work / "renders", target, settings.thresholds, record)
     if refusals:
@@ -66,11 +69,11 @@ def build(
 
 
 def _plan_all(
-    entries: list[Entry], model: str | None, work: Path, settings: Settings, camera: Camera | None, reporter: Reporter
+    specs: Iterable[Authored], several: bool, settings: Settings, camera: Camera | None, reporter: Reporter
 ) -> tuple[list[Shard], list[str]]:
     shards: list[Shard] = []
     refusals, names, seen = [], set[str](), set[str]()
-    for result in author(entries, model, work / "scene_specs", reporter.say):
+    for result in specs:
         entry, spec = result.entry, result.spec
         try:
             if spec is None or result.path is None:
@@ -81,10 +84,10 @@ def _plan_all(
             own = plan(spec, name := name_of(result.path, spec, names), settings, camera)
         except SceneError as error:
             refusals.append(f"{entry.source}: {error}")
-            if len(entries) > 1:
+            if several:
                 reporter.say(f"Refused {refusals[-1]}")
             continue
-        lines = in_words(spec, build_scene(spec.program, own[0].layout.seed, rough=True))
+        lines = in_words(spec, build_scene(spec, own[0].layout.seed, rough=True))
         reporter.say("\n  ".join([spec.description or entry.source, *lines]))
         shards += own
         names.add(name)
@@ -92,10 +95,12 @@ def _plan_all(
     return shards, refusals
 
 
-def _render(shards: list[Shard], renders: Path, settings: Settings, reporter: Reporter) -> None:
+def _render(shards: list[Shard], renders: Path, out: Path, settings: Settings, reporter: Reporter) -> None:
     unique = list({shard.key: shard for shard in shards}.values())
     pending = [shard for shard in unique if not finished(shard.folder(renders))]
     images, to_do = (settings.waters * sum(len(shard.frames) for shard in some) for some in (unique, pending))
+    (estimate := Estimate.of(pending, shards)).check_room(renders, out)
+    reporter.say(str(estimate))
     reporter.begin(images, images - to_do)
     if pending:
         require_blender()

@@ -76,16 +76,18 @@ def plan(spec: Spec, name: str, settings: Settings, calibration: Camera | None) 
     scenes, frames = _amounts(spec, settings)
     if (images := scenes * frames * settings.waters) > MAX_IMAGES:
         raise SceneError(f"{images:,} images is above the limit of {MAX_IMAGES:,}; split the build")
-    shards = []
+    shards, spec = [], spec.without_unused_kinds()
     for layout in (Layout(spec, name, number, settings.seed) for number in range(scenes)):
         try:
-            scene = build_scene(spec.program, layout.seed, rough=True)
+            scene = build_scene(spec, layout.seed, rough=True)
             if scene.said_water.depth and scene.said_water.depth.low < scene.ceiling_m + 1:
-                build_scene(spec.program, layout.seed)  # a pile could lift the vehicle out of water this shallow
-            _ = camera_for(scene, settings.size, calibration).resized(64, 48).canvas  # refuses an impossible lens
+                build_scene(spec, layout.seed)  # a pile could lift the vehicle out of water this shallow
+            camera = camera_for(scene, settings.size, calibration)
+            _ = camera.resized(64, 48).canvas  # refuses an impossible lens
         except ReefsynthError as error:
             raise SceneError(f"{error} (in scene {layout.number})" if layout.number else str(error)) from None
         for first in range(0, frames, FRAMES_PER_SHARD):
             part = range(first, min(first + FRAMES_PER_SHARD, frames))
-            shards.append(Shard(layout, part, frames, settings.size, calibration, settings.waters, settings.quality))
+            size = camera.width, camera.height
+            shards.append(Shard(layout, part, frames, size, calibration, settings.waters, settings.quality))
     return shards

@@ -1,34 +1,60 @@
 """What a spec means, in words, as data and as a map."""
 
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from reefsynth.authoring import shorthand
-from reefsynth_library.kinds import KIND_NAMES
+from reefsynth_library.functions.base import Call
 from reefsynth_library.scene import Scene
 from reefsynth_library.spec import Spec, as_data
+from reefsynth_library.trajectory import CRUISE_M_S
 
 
-def calls_in_words(spec: Spec) -> list[str]:
-    return [f"said: {shorthand.write(as_data(call))}" for call in spec.program]
+def calls_in_words(program: Sequence[Call]) -> list[str]:
+    return [f"said: {shorthand.write(as_data(call))}" for call in program]
 
 
 def in_words(spec: Spec, scene: Scene) -> list[str]:
-    """The calls, which are what was said, and then the first scene with its defaults filled in."""
-    route, water = scene.trajectory, scene.variant(0)[0]
+    """The calls, which are what was said, and then what this scene drew for the rest."""
+    route, names = scene.trajectory, list(scene.kinds)
     counts = Counter(scene.objects["kind"].tolist())
-    things = ", ".join(f"{count:,} {KIND_NAMES[kind]}" for kind, count in counts.items()) or "no objects"
+    things = ", ".join(f"{count:,} {names[kind]}" for kind, count in counts.items()) or "no objects"
     return [
-        *calls_in_words(spec),
-        f"first scene: {things} on {scene.seabed.material}; {water.colour} water {water.depth_m:.1f} m deep with "
-        f"{water.visibility_m:.1f} m visibility; {scene.light.sky}, lamps {'on' if scene.light.lamps else 'off'}",
-        f"route: {route.length_m:.1f} m in {route.t[-1]:.0f} s at {np.median(route.altitude):.2f} m altitude; "
-        f"camera tilt {scene.tilt_deg:.0f}, field of view {scene.fov_deg:.0f}",
-        *(f"note: {note}" for note in scene.notes),
+        *calls_in_words(spec.program),
+        f"defaulted: {'; '.join(_defaults(scene)) or 'nothing'}",
+        f"first scene: {things}; a route of {route.length_m:.1f} m in {route.t[-1]:.0f} s",
+        *notes_in_words(scene),
     ]
+
+
+def _defaults(scene: Scene) -> list[str]:
+    water = scene.variant(0)[0]
+    drawn = {  # by the arguments that would have said it
+        "route": "the route",
+        "altitude": f"altitude {np.median(scene.trajectory.altitude):.2f} m",
+        "speed": f"speed {CRUISE_M_S} m/s",
+        "looking tilt down": f"camera tilt {scene.tilt_deg:.0f}",
+        "fov": f"field of view {scene.fov_deg:.0f}",
+        "material": scene.seabed.material,
+        "colour jerlov": f"{water.colour} water",
+        "visibility jerlov": f"visibility {water.visibility_m:.1f} m",
+        "depth": f"depth {water.depth_m:.1f} m",
+        "sky": scene.light.sky,
+        "on": f"lamps {'on' if scene.light.lamps else 'off'}",
+    }
+    return [words for arguments, words in drawn.items() if not scene.said.intersection(arguments.split())]
+
+
+def notes_in_words(scene: Scene) -> list[str]:
+    blind = (
+        f"the camera comes no nearer to its subject than {scene.unseen_m:.1f} m, and it can see "
+        f"{scene.visibility.high:.1f} m; fly closer or raise the visibility"
+    )
+    return [f"note: {note}" for note in (*scene.notes, *[blind] * bool(scene.unseen_m))]
 
 
 def as_json(scene: Scene) -> dict[str, Any]:
@@ -37,9 +63,10 @@ def as_json(scene: Scene) -> dict[str, Any]:
         return [dict(zip([*names.split(), "yaw", "pitch", "roll"], row, strict=True)) for row in table.tolist()]
 
     objects, route, water = scene.objects, scene.trajectory, scene.variant(0)[0]
+    names = list(scene.kinds)
     poses = rows("x y z", objects["attitude"], objects["position"])
     return {
-        "objects": [{"kind": KIND_NAMES[kind]} | pose for kind, pose in zip(objects["kind"], poses, strict=True)],
+        "objects": [{"kind": names[kind]} | pose for kind, pose in zip(objects["kind"], poses, strict=True)],
         "path": rows("t x y z altitude", route.attitude, route.t, route.position, route.altitude),
         "water": {"colour": water.colour, "visibility": water.visibility_m},
         "seabed": scene.seabed.material,
@@ -57,7 +84,7 @@ def draw_map(scene: Scene, path: Path) -> None:
     for kind in np.unique(scene.objects["kind"]):
         own = scene.objects[scene.objects["kind"] == kind]
         xy, colour, (lengths, widths, _) = own["position"][:, :2], f"C{kind + 1}", 2 * own["half_extent"].T
-        axes.plot(*xy.T, ".", markersize=2, color=colour, label=f"{len(own):,} {KIND_NAMES[kind]}")
+        axes.plot(*xy.T, ".", markersize=2, color=colour, label=f"{len(own):,} {list(scene.kinds)[kind]}")
         axes.update_datalim(np.r_[xy - own["radius"][:, None], xy + own["radius"][:, None]])
         if len(own) < 20_000:
             shapes = EllipseCollection(

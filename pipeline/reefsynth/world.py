@@ -1,13 +1,13 @@
-"""From a program to a scene whose objects have shapes and rest on each other."""
+"""From a spec to a scene whose objects have shapes and rest on each other."""
 
-from collections.abc import Sequence
 from functools import partial
 
+from reefsynth.assets.imported import kinds_of
 from reefsynth.assets.piling import settle
-from reefsynth_library.functions.base import Call
 from reefsynth_library.scene import Scene, compose
+from reefsynth_library.spec import Spec
 
 
-def build_scene(program: Sequence[Call], seed: int, *, rough: bool = False) -> Scene:
+def build_scene(spec: Spec, seed: int, *, rough: bool = False) -> Scene:
     """`rough` leaves shells unpiled: enough to tell whether the program can be built."""
-    return compose(program, seed, partial(settle, rough=rough))
+    return compose(spec.program, seed, kinds_of(spec.without_unused_kinds().kinds), partial(settle, rough=rough))

@@ -19,6 +19,7 @@ Speed = Annotated[Quantity, Measure("m/s", 0.01, 3)]
 Count = Annotated[Quantity, Measure("", 1, MAX_OBJECTS, whole=True)]
 Share = Annotated[Quantity, Measure("share", 0, 1)]
 
+KindName = Annotated[str, "kind"]  # one of KINDS, or of those that the spec imports
 Direction = Literal["east", "northeast", "north", "northwest", "west", "southwest", "south", "southeast"]
 
 
@@ -75,6 +76,7 @@ class Call(Arguments):
     """A library function. Its docstring and fields are the schema, the prompt, the validation and the reference."""
 
     function: str
+    examples: ClassVar[dict[str, str]] = {}  # phrases and their calls, which teach the models a package's function
 
     def run(self, draft: Draft, dice: Dice) -> None:
         self.pinned(dice).apply(draft, dice)

@@ -1,6 +1,7 @@
 """Functions that command the vehicle."""
 
 import math
+from dataclasses import replace
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -121,6 +122,7 @@ class Orbit(Move, Circle):
         dx, dy = draft.bot_xy - centre if draft.legs else (1, 0)
         inward = self.facing == "centre" if self.facing else len(central) > 0
         self.fly(draft, circle(centre, radius, math.atan2(dy, dx), laps), self.centre, centre if inward else None)
+        draft.legs[-1] = replace(draft.legs[-1], may_close_in=not (self.radius or self.diameter))
 
 
 class SetYaw(Call):
@@ -164,6 +166,19 @@ class SetRoll(Call):
 
     def apply(self, draft: Draft, dice: Dice) -> None:
         draft.hold("roll", float(self.angle))
+
+
+class LookAt(Call):
+    """Keep the vehicle and its camera turned toward a place, on whatever route it flies."""
+
+    function: Literal["look_at"] = "look_at"
+    target: Place = Field(description="What to keep in view.")
+
+    def apply(self, draft: Draft, dice: Dice) -> None:
+        draft.holds.pop("yaw", None)
+        draft.trailing.discard("yaw")
+        draft.hold("target", len(draft.targets))
+        draft.targets.append(self.target.xy(draft))
 
 
 class Cruise(Move):

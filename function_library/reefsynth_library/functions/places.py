@@ -9,8 +9,7 @@ from pydantic import Discriminator, Field, Tag, model_serializer, model_validato
 from reefsynth_library.draft import Draft
 from reefsynth_library.errors import SceneError
 from reefsynth_library.functions.base import Arguments, Coordinate, Direction, Height, Length, optional
-from reefsynth_library.kinds import KINDS
-from reefsynth_library.objects import Floats, Objects, of_kind
+from reefsynth_library.objects import Floats, Objects
 from reefsynth_library.quantity import Measure, Quantity, value
 from reefsynth_library.regions import Region, unit_vectors
 
@@ -64,16 +63,17 @@ class GetPosition(Reference):
 
     function: Literal["get_position"] = "get_position"
     name: str = Field(max_length=80, description="A kind, which means those placed last, or an object's name.")
+    which: Literal["first", "last"] | None = optional("Among those of a kind.")
 
     def objects(self, draft: Draft) -> Objects:
         name, objects = self.name.casefold(), draft.objects
         if name in draft.names:
             objects = objects[objects["call"] == draft.names[name]]
         else:
-            objects = objects[of_kind(objects, *(kind for kind in KINDS if kind == name))]
+            objects = objects[objects["kind"] == (draft.kinds[name].number if name in draft.kinds else -1)]
         if not len(objects):
             raise SceneError(f"there is no {self.name} in the scene yet; place it first")
-        return objects[objects["call"] == objects["call"].max()]
+        return objects[objects["call"] == objects["call"][0 if self.which == "first" else -1]]
 
     def xy(self, draft: Draft) -> Floats:
         objects = self.objects(draft)
@@ -131,10 +131,19 @@ class Area(Circle):
     x_max: Coordinate | None = optional("East edge.")
     y_min: Coordinate | None = optional("South edge.")
     y_max: Coordinate | None = optional("North edge.")
+    start: Place | None = optional("A corner of a rectangle or, with a width, one end of a strip.")
+    end: Place | None = optional("The opposite corner, or the strip's other end.")
 
-    alternatives = tuple(
-        ("radius", "diameter", "side", "area", *pair)
-        for pair in (("width", "x_min"), ("width", "x_max"), ("length", "y_min"), ("length", "y_max"))
+    alternatives = (
+        *(
+            ("radius", "diameter", "side", "area", *pair)
+            for pair in (("width", "x_min"), ("width", "x_max"), ("length", "y_min"), ("length", "y_max"))
+        ),
+        *(
+            (point, other)
+            for point in ("start", "end")
+            for other in ("centre", "radius", "diameter", "side", "area", "length", "x_min", "x_max", "y_min", "y_max")
+        ),
     )
 
     @property
@@ -143,6 +152,8 @@ class Area(Circle):
 
     def region(self, draft: Draft, default: Region) -> Region:
         """The area as given, with `default` supplying the centre and extents that are not."""
+        if self.start or self.end:
+            return self._between(draft)
         centre = self.centre.xy(draft) if self.centre else default.centre
         if across := 2 * self.radius_m(0):
             return Region.around(centre, across, across, disc=True)
@@ -150,7 +161,16 @@ class Area(Circle):
         width, length = (side, side) if side else default.sides
         box = Region.around(centre, value(self.width, width), value(self.length, length))
         x, y = _span(self.x_min, self.x_max, box, 0), _span(self.y_min, self.y_max, box, 1)
-        return Region((x[0], y[0]), (x[1], y[1]), default.disc and not self.sized)
+        return Region((x[0], y[0]), (x[1], y[1]), default.disc and not self.sized, 0 if self.sized else default.yaw_rad)
+
+    def _between(self, draft: Draft) -> Region:
+        if not (self.start and self.end):
+            raise SceneError("an area with a start or an end needs both")
+        ends = np.array([self.start.xy(draft), self.end.xy(draft)])
+        region = Region.strip(ends[0], ends[1], float(self.width)) if self.width else Region.holding(ends)
+        if not region.area_m2:
+            raise SceneError("its start and end enclose no area; give a width")
+        return region
 
 
 def _span(low: Quantity | None, high: Quantity | None, box: Region, axis: int) -> list[float]:

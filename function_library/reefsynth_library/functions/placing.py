@@ -1,4 +1,4 @@
-"""Functions that add and remove objects."""
+"""Functions that add objects."""
 
 import math
 from typing import Annotated, Literal, Self
@@ -9,10 +9,21 @@ from pydantic import Field, model_validator
 from reefsynth_library.dice import Dice
 from reefsynth_library.draft import Draft
 from reefsynth_library.errors import SceneError
-from reefsynth_library.functions.base import Angle, Call, Count, Direction, Height, Length, Share, Size, Tilt, optional
+from reefsynth_library.functions.base import (
+    Angle,
+    Call,
+    Count,
+    Direction,
+    Height,
+    KindName,
+    Length,
+    Share,
+    Size,
+    Tilt,
+    optional,
+)
 from reefsynth_library.functions.places import Area, Circle, Place, Point, height_of, yaw_of
-from reefsynth_library.kinds import KINDS, KindName
-from reefsynth_library.objects import Floats, Objects, of_kind
+from reefsynth_library.objects import Floats, Objects
 from reefsynth_library.populations import clump, kill, population
 from reefsynth_library.quantity import Measure, Quantity, value
 from reefsynth_library.regions import Region, unit_vectors
@@ -34,7 +45,7 @@ class Single(Call):
 
     def put(self, kind: KindName, size: Quantity | None, draft: Draft, dice: Dice) -> None:
         draft.make_room(1)
-        item = population(kind, (self.at.xy(draft) if self.at else draft.focus)[None], size, dice)
+        item = population(draft.kinds[kind], (self.at.xy(draft) if self.at else draft.focus)[None], size, dice)
         if not self.at:
             _step_aside(item, draft.objects, dice.rng("aside"))
         yaw = yaw_of(self.facing) if self.facing else 90 - value(self.heading, 90 - item["attitude"][0, 0])
@@ -95,10 +106,10 @@ class Spread(Many, Area):
 
     def spread(self, kind: KindName, draft: Draft, dice: Dice) -> tuple[Objects, Region]:
         self.on_the_seabed()
-        usual = KINDS[kind].density_per_m2 * {"few": 0.15, "some": 1, "many": 3}[self.amount or "some"]
+        usual = draft.kinds[kind].density_per_m2 * {"few": 0.15, "some": 1, "many": 3}[self.amount or "some"]
         density = value(self.density, usual)
         count = int(self.count) if self.count else 5 if self.amount == "few" and not self.density else None
-        side = math.sqrt(count / density) if count else 3.0 if KINDS[kind].loose else 4.0
+        side = math.sqrt(count / density) if count else 3.0 if draft.kinds[kind].loose else 4.0
         default = Region.around(draft.focus, side, side)
         if not (self.centre or self.sized or (self.count and self.density)):
             default = self._shared(kind, default, draft)
@@ -111,8 +122,8 @@ class Spread(Many, Area):
             raise SceneError(f"{density:g} a square metre on {region.area_m2:g} m2 is no {kind} at all; raise one")
         draft.make_room(count)
         # Crowded shells slide into each other's gaps.
-        crowded = KINDS[kind].loose and count > 150 * region.area_m2
-        objects = population(kind, region.sample(count, dice.rng("places"), even=crowded), self.size, dice)
+        crowded = draft.kinds[kind].loose and count > 150 * region.area_m2
+        objects = population(draft.kinds[kind], region.sample(count, dice.rng("places"), even=crowded), self.size, dice)
         if (objects["size"] ** 2).sum() > MAX_COVER * max(region.area_m2, objects["size"].max() ** 2):
             raise SceneError(f"{count:,} of {kind} do not fit on {region.area_m2:.3g} m2; use fewer or a larger area")
         return objects, region
@@ -162,16 +173,15 @@ class Pattern(Many):
     kind: KindName = Field(description="What to place.")
     size: Size | None = optional("Longest side of each.")
 
-    @property
-    def usual_spacing_m(self) -> float:
-        return 2 * (self.size.high if self.size else KINDS[self.kind].size_m[1])
+    def usual_spacing_m(self, draft: Draft) -> float:
+        return 2 * (self.size.high if self.size else draft.kinds[self.kind].size_m[1])
 
     def points(self, draft: Draft) -> Floats:
         raise NotImplementedError
 
     def apply(self, draft: Draft, dice: Dice) -> None:
         self.on_the_seabed()
-        draft.add(population(self.kind, self.points(draft), self.size, dice))
+        draft.add(population(draft.kinds[self.kind], self.points(draft), self.size, dice))
 
 
 class Ring(Pattern, Circle):
@@ -182,7 +192,7 @@ class Ring(Pattern, Circle):
 
     def points(self, draft: Draft) -> Floats:
         draft.make_room(count := int(value(self.count, 12)))
-        radius = self.radius_m(max(1.0, count * self.usual_spacing_m / math.tau))
+        radius = self.radius_m(max(1.0, count * self.usual_spacing_m(draft) / math.tau))
         centre = self.centre.xy(draft) if self.centre else draft.focus
         return centre + radius * unit_vectors(np.linspace(0, math.tau, count, endpoint=False))
 
@@ -201,7 +211,7 @@ class Grid(Pattern):
         draft.make_room(int(shape.prod()))
         steps = np.indices(tuple(shape)).reshape(2, -1).T - (shape - 1) / 2
         centre = self.centre.xy(draft) if self.centre else draft.focus
-        return centre + steps * value(self.spacing, self.usual_spacing_m)
+        return centre + steps * value(self.spacing, self.usual_spacing_m(draft))
 
 
 class Line(Pattern):
@@ -216,7 +226,7 @@ class Line(Pattern):
 
     def points(self, draft: Draft) -> Floats:
         start = self.start.xy(draft) if self.start else draft.focus
-        spacing, count = value(self.spacing, self.usual_spacing_m), int(value(self.count, 10))
+        spacing, count = value(self.spacing, self.usual_spacing_m(draft)), int(value(self.count, 10))
         end = start + (count - 1) * spacing * unit_vectors(math.radians(yaw_of(self.direction or "east")))
         if self.end:
             end = self.end.xy(draft)
@@ -228,20 +238,3 @@ class Line(Pattern):
                 count, end = fitting, start + (end - start) * (fitting - 1) * spacing / max(length, 1e-9)
         draft.make_room(count)
         return np.linspace(start, end, count)
-
-
-class DeleteObjectsInRange(Call, Area):
-    """Remove the objects whose centres lie in an area. An extent that is left out has no limit."""
-
-    function: Literal["delete_objects_in_range"] = "delete_objects_in_range"
-    kind: KindName | None = optional("Remove this kind only.")
-
-    def apply(self, draft: Draft, dice: Dice) -> None:
-        if self.centre and not self.sized:
-            raise SceneError("a centre alone is no area; give a radius or a side")
-        everywhere = Region.around(draft.focus, 1e6, 1e6)
-        doomed = self.region(draft, everywhere).contains(draft.objects["position"][:, :2])
-        if self.kind:
-            doomed &= of_kind(draft.objects, self.kind)
-        draft.notes.append(f"call {draft.calls} removed {doomed.sum():,} of {len(doomed):,} objects")
-        draft.objects = draft.objects[~doomed]

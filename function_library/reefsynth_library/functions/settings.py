@@ -6,7 +6,8 @@ from pydantic import Field, model_validator
 
 from reefsynth_library.dice import Dice
 from reefsynth_library.draft import Draft
-from reefsynth_library.functions.base import Call, Share, Tilt, optional
+from reefsynth_library.errors import SceneError
+from reefsynth_library.functions.base import Call, KindName, Share, Tilt, optional
 from reefsynth_library.quantity import Measure, Quantity
 
 Colour = Literal["blue", "teal", "green", "olive", "brown", "grey"]
@@ -101,6 +102,18 @@ class SetCamera(Setting):
         if (self.width is None) != (self.height is None):
             raise ValueError("give both width and height")
         return self
+
+
+class SetVehicle(Setting):
+    """Fly an imported model in place of the BlueROV."""
+
+    function: Literal["set_vehicle"] = "set_vehicle"
+    kind: KindName = Field(description="Its size sets the clearance, and the camera is on its nose.")
+
+    def run(self, draft: Draft, dice: Dice) -> None:
+        if not (draft.kinds[self.kind].mesh or self.kind == "bluerov"):
+            raise SceneError(f"a {self.kind} is no vehicle; add one with `reefsynth import`")
+        super().run(draft, dice)
 
 
 class SetDataset(Setting):

@@ -1,16 +1,18 @@
 """Every prototype mesh, by number. Objects are stretched and tinted instances of these."""
 
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reefsynth.assets import benthos, bivalves, vessels
+from reefsynth.assets import benthos, bivalves, imported, vessels
 from reefsynth.assets.mesh import Mesh
 from reefsynth_library.dice import stable_seed
-from reefsynth_library.kinds import KIND_NAMES, STATES
+from reefsynth_library.kinds import KINDS, STATES, Kinds
 from reefsynth_library.objects import Floats, Objects, of_kind
 
 Maker = Callable[[int, np.random.Generator], Mesh]
@@ -41,9 +43,23 @@ FAMILIES: dict[str, tuple[int, Maker]] = {
 FORMS = [(family, index) for family, (count, _) in FAMILIES.items() for index in range(count)]
 FIRST = {family: FORMS.index((family, 0)) for family in FAMILIES}
 OPENWORK = ("grass", "coral", "shipwreck", "bluerov")  # too thin to coarsen
+SEABED = len(FORMS)  # the seabed's tile is one more prototype
+
+# Imported meshes take the numbers after that, as this process meets them.
+_imported: dict[str, tuple[int, Mesh]] = {}
+_numbering = threading.Lock()
+
+
+def _imported_form(path: Path) -> int:
+    with _numbering:
+        if (key := imported.fingerprint(path)) not in _imported:
+            _imported[key] = SEABED + 1 + len(_imported), imported.read_mesh(path).normalised()
+        return _imported[key][0]
 
 
 def prototype(form: int) -> Mesh:
+    if form > SEABED:
+        return list(_imported.values())[form - SEABED - 1][1]
     family, index = FORMS[form]
     return FAMILIES[family][1](index, np.random.default_rng(stable_seed(family, index))).normalised()
 
@@ -60,14 +76,14 @@ class Proxy:
 @cache
 def proxy(form: int) -> Proxy:
     mesh = prototype(form)
-    rough = mesh if FORMS[form][0] in OPENWORK else mesh.coarse(1 / 16)
+    rough = mesh.coarse(1 / 64) if form > SEABED else mesh if FORMS[form][0] in OPENWORK else mesh.coarse(1 / 16)
     return Proxy(rough, mesh.vertices.max(axis=0), float(np.linalg.norm(mesh.vertices, axis=1).max()))
 
 
 def packed_proxies(forms: NDArray[np.integer]) -> tuple[Floats, NDArray[np.int32], NDArray[np.int64]]:
     """These forms' proxies end to end, for compiled loops: vertices, triangles and (form + 1, 2) offsets into both."""
     meshes = {int(form): proxy(int(form)).mesh for form in np.unique(forms)}
-    sizes = np.zeros((len(FORMS) + 1, 2), np.int64)
+    sizes = np.zeros((max(meshes, default=0) + 2, 2), np.int64)
     for form, mesh in meshes.items():
         sizes[form + 1] = len(mesh.vertices), len(mesh.triangles)
     vertices = np.concatenate([np.zeros((0, 3)), *(mesh.vertices for mesh in meshes.values())])
@@ -82,17 +98,18 @@ def chance(objects: Objects, stream: int) -> Floats:
     return (mixed >> np.uint64(40)) / 2**24
 
 
-def shape(objects: Objects, fouling: float) -> None:
+def shape(objects: Objects, fouling: float, kinds: Kinds) -> None:
     """Choose each object's form and stretch, in place."""
-    families = [*KIND_NAMES[1:], *STATES[1:]]
-    family = np.where(objects["state"], len(KIND_NAMES) - 2 + objects["state"], objects["kind"] - 1)
-    first, count = np.array([(FIRST[name], FAMILIES[name][0]) for name in families]).T[:, family]
+    own = {name: (_imported_form(kind.mesh), 1) for name, kind in kinds.items() if kind.mesh}
+    families = [own.get(name) or (FIRST[name], FAMILIES[name][0]) for name in [*STATES[1:], *list(kinds)[1:]]]
+    family = np.where(objects["state"], objects["state"] - 1, objects["kind"] + (len(STATES) - 2))
+    first, count = np.array(families).T[:, family]
     index = (chance(objects, 0) * count).astype(int)
     slender = chance(objects, 1) < np.where(objects["cemented"], 0.85, 0.3)
     barnacled = chance(objects, 2) < 0.55 * fouling
     objects["form"] = first + np.where(objects["state"], index // 4 * 4 + slender + 2 * barnacled, index)
     stretch = np.c_[np.ones(len(objects)), 0.87 + 0.2 * chance(objects, 3), 0.8 + 0.35 * chance(objects, 4)]
-    stretch[of_kind(objects, "grass", "coral", "shipwreck", "bluerov", "clam")] = 1
+    stretch[of_kind(objects, "grass", "coral", "shipwreck", "bluerov", "clam") | (objects["kind"] >= len(KINDS))] = 1
     objects["scale"] = objects["size"][:, None] * stretch
     forms, which = np.unique(objects["form"], return_inverse=True)
     shapes = [proxy(int(form)) for form in forms]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
 from reefsynth.assets.catalogue import chance, packed_proxies, proxy, shape
-from reefsynth_library.kinds import KINDS
+from reefsynth_library.kinds import KINDS, Kinds
 from reefsynth_library.objects import Floats, Objects, attitudes, half_heights, of_kind, rotation_matrices
 from reefsynth_library.seabed import Seabed
 
@@ -20,13 +20,13 @@ STANDS, DROPS, TUMBLES, CEMENTED = range(4)
 ROW = 1 << 20  # packs a block's two indices into one key
 
 
-def settle(placed: Objects, seabed: Seabed, *, rough: bool = False) -> Objects:
+def settle(placed: Objects, seabed: Seabed, kinds: Kinds, *, rough: bool = False) -> Objects:
     """Objects with their forms and their poses in the world. `rough` skips the piling, which only moves shells."""
     objects = placed.copy()
-    shape(objects, seabed.fouling)
-    loose = of_kind(objects, *(name for name, kind in KINDS.items() if kind.loose))
+    shape(objects, seabed.fouling, kinds)
+    loose = np.array([kind.loose for kind in kinds.values()])[objects["kind"]]
     hovering = objects["position"][:, 2] > 0
-    free = loose & ~objects["posed"] & ~objects["cemented"]
+    free = loose & ~objects["posed"] & ~objects["cemented"] & (objects["kind"] < len(KINDS))  # imports stay upright
     objects["attitude"][free & (chance(objects, 5) < np.where(of_kind(objects, "oyster"), 0.4, 0.5)), 2] = 180
     rotation = rotation_matrices(objects["attitude"])
     z = objects["position"][:, 2] + half_heights(objects) * (1 - 2 * objects["burial"])

@@ -1,28 +1,19 @@
 """From descriptions to specs, through the cache. A model starts only when a description is not in it."""
 
-import os
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import cache
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
-from reefsynth.authoring import prompt
+from reefsynth.assets.imported import library
 from reefsynth.authoring.checks import Refusal
-from reefsynth.authoring.dictation import dictate
-from reefsynth.authoring.figures import normalise
 from reefsynth.authoring.inputs import Entry
+from reefsynth.authoring.models import Model
 from reefsynth.files import digest, write_text
 from reefsynth_library.dice import stable_seed
-from reefsynth_library.errors import ReefsynthError
-from reefsynth_library.functions import AnyCall
 from reefsynth_library.spec import Spec, read_spec
-
-MAX_DESCRIPTION = 2000
-EMBEDDED = "embedded"
-Writer = Callable[[str], list[AnyCall]]
 
 
 @dataclass(frozen=True)
@@ -39,42 +30,45 @@ def slug(text: str) -> str:
     return "-".join(re.findall(r"[a-z0-9_]+", plain))[:40].rstrip("-") or "scene"
 
 
-def author(entries: Sequence[Entry], model: str | None, specs: Path, say: Callable[[str], None]) -> Iterator[Authored]:
+def starting_spec(base: Path | None, specs: Path) -> Spec:
+    """What descriptions add to, with every kind that has been imported into the folder of specs."""
+    spec = read_spec(base) if base else Spec(program=[])
+    return spec.extended([], kinds=library(specs) | spec.kinds)
+
+
+def author(
+    entries: Sequence[Entry], model: str | None, specs: Path, say: Callable[[str], None], base: Path | None = None
+) -> Iterator[Authored]:
     """One result for each entry, in order. A refusal does not stop the rest."""
-    model = model or os.environ.get("REEFSYNTH_MODEL") or EMBEDDED
-    local = model == EMBEDDED or model.lower().endswith(".gguf")
-    name = Path(model).name if local else model
-    version = digest(prompt.preamble() if local else [prompt.instructions(), os.environ.get("OPENAI_BASE_URL")])
-    with ExitStack() as stack:
-        writer = cache(lambda: _local(model, stack, say) if local else _hosted(model))
-        for entry in entries:
-            words = " ".join(entry.description.split())
-            path = entry.spec or specs / f"{slug(words)}-{digest(words, name, version)}.json"
+    start = starting_spec(base, specs)
+    with Model(model, say) as reader:
+        key = [reader.name, reader.version, *([base.resolve()] if base else [])]
+
+        def cached(entry: Entry) -> Path:
+            # Importing a kind changes what its name means, and no other description.
+            named = [name for name in start.kinds if name.partition("_")[0] in entry.words.lower()]
+            return specs / f"{slug(entry.words)}-{digest(entry.words, *key, *named)}.json"
+
+        def write(job: tuple[Path, str]) -> str:
+            """The reason, if it is refused."""
+            path, words = job
             try:
-                if not path.is_file():
-                    if len(words) > MAX_DESCRIPTION:
-                        raise Refusal(f"it is over {MAX_DESCRIPTION:,} characters; put one description on each line")
-                    program = writer()(normalise(words))
-                    spec = Spec(description=words, model=name, seed=stable_seed(words) % 10**6, program=program)
-                    write_text(path, spec.dumps())
+                if (written := reader.write(words, start)).questions:
+                    raise Refusal("it asks a question, which only `reefsynth chat` answers; leave that out")
             except Refusal as refusal:
-                yield Authored(entry, None, None, " ".join(str(refusal).split()))
-            else:
-                yield Authored(entry, path, read_spec(path))
+                return " ".join(str(refusal).split())
+            seed = stable_seed(words) % 10**6
+            spec = start.extended([], description=words, model=reader.name, seed=seed, program=written.program)
+            write_text(path, spec.without_unused_kinds().dumps(specs, base))
+            return ""
 
-
-# The model clients take most of a second to import, which a cached description should not pay.
-def _hosted(model: str) -> Writer:
-    from reefsynth.authoring.hosted import HostedModel
-
-    return HostedModel(model).write
-
-
-def _local(model: str, stack: ExitStack, say: Callable[[str], None]) -> Writer:
-    from reefsynth.authoring.embedded import server, weights
-
-    file = weights.fetch(say) if model == EMBEDDED else Path(model).expanduser()
-    if not file.is_file():
-        raise ReefsynthError(f"{file}: no such model file")
-    complete = stack.enter_context(server.serving(file, prompt.preamble(), say))
-    return lambda text: dictate(text, complete)
+        paths = [entry.spec or cached(entry) for entry in entries]
+        missing = {path: entry.words for path, entry in zip(paths, entries, strict=True) if not path.is_file()}
+        # Unlike an executor's, this pool's threads do not hold up Ctrl-C.
+        run = reader.enter_context(ThreadPool(reader.concurrency)).imap if reader.concurrency > 1 else map
+        outcomes, refusals = run(write, list(missing.items())), {}
+        for path, entry in zip(paths, entries, strict=True):
+            if missing.pop(path, None) is not None:
+                refusals[path] = next(outcomes)
+            refusal = refusals.get(path)
+            yield Authored(entry, None, None, refusal) if refusal else Authored(entry, path, read_spec(path))

@@ -1,20 +1,24 @@
 """Checks that a program is valid, can be built, and uses the description's figures and no others."""
 
+import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from pydantic import ValidationError
 
 from reefsynth.authoring.figures import figures, numbers_in, stated_numbers
+from reefsynth.authoring.naming import kinds_named, negated, with_joined_names
 from reefsynth.authoring.shorthand import CallData
 from reefsynth.world import build_scene
 from reefsynth_library.errors import ReefsynthError, SceneError
-from reefsynth_library.functions import AnyCall
 from reefsynth_library.functions.piloting import SetPitch, SetYaw, Travel
 from reefsynth_library.functions.placing import Pattern, Single, Spread
 from reefsynth_library.functions.settings import SetCamera
+from reefsynth_library.functions.table import AnyCall
+from reefsynth_library.kinds import Kinds
 from reefsynth_library.quantity import UNITS
-from reefsynth_library.spec import Spec, explain
+from reefsynth_library.spec import Spec, as_data, explain
 
 IMPLIED = {0.0, 1.0}  # the origin and "a"
 
@@ -23,9 +27,17 @@ class Refusal(ReefsynthError):
     """A description cannot be built as it was said."""
 
 
-def validated(calls: list[CallData]) -> list[AnyCall]:
+@dataclass(frozen=True)
+class Written:
+    """What a description adds to its base."""
+
+    program: list[AnyCall]
+    questions: list[str]  # the kinds that it asks about, which only a chat answers
+
+
+def validated(calls: list[CallData], base: Spec) -> list[AnyCall]:
     try:
-        return Spec.model_validate({"program": calls}).program
+        return Spec.model_validate({"kinds": base.kinds, "program": calls}).program
     except ValidationError as error:
         raise Refusal(explain(error)) from None
 
@@ -33,7 +45,7 @@ def validated(calls: list[CallData]) -> list[AnyCall]:
 def _strings(item: Any) -> Iterator[str]:
     """The value of every argument, as text."""
     if isinstance(item, dict):
-        item = [part for name, part in item.items() if name not in ("function", "jerlov")]
+        item = [part for name, part in item.items() if name not in ("function", "jerlov", "kind", "name")]
     if isinstance(item, list):
         for part in item:
             yield from _strings(part)
@@ -41,10 +53,11 @@ def _strings(item: Any) -> Iterator[str]:
         yield str(item)
 
 
-def checked(calls: list[CallData], text: str, remarks: list[str]) -> list[AnyCall]:
+def checked(calls: list[CallData], text: str, remarks: list[str], base: Spec) -> Written:
     """The program, if it holds up against the normalised `text`. Figures in `remarks` ask for nothing."""
-    program = validated(calls)
-    if not program:
+    questions = [str(call.get("about")) for call in calls if call.get("function") == "tell"]
+    program = validated(calls := [call for call in calls if call.get("function") != "tell"], base)
+    if not (program or questions):
         raise Refusal("it asks for nothing that can be built; describe objects, a route or the water")
     written = list(_strings(calls))
     signed = {0.0, *(number for item in written for number in numbers_in(item))}
@@ -71,7 +84,23 @@ def checked(calls: list[CallData], text: str, remarks: list[str]) -> list[AnyCal
     if invented := used - known - IMPLIED:
         raise Refusal(f"the figure {min(invented):g} is not in the description; figures must be copied, with units")
     try:
-        build_scene(program, seed=0, rough=True)
+        build_scene(base.extended(program), seed=0, rough=True)
     except SceneError as error:
         raise Refusal(str(error)) from None
-    return program
+    except ValidationError as error:
+        raise Refusal(explain(error)) from None
+    return Written(program, questions)
+
+
+def asked_for(calls: list[CallData], text: str, remarks: list[str], base: Spec, kinds: Kinds) -> None:
+    """Refuse a call whose `words` are not the description's, and a kind that is named and gets no call."""
+    said = set(re.findall(r"\w+", text.casefold()))
+    for call in calls:
+        if not set() < set(re.findall(r"\w+", str(call.get("words") or "").casefold())) <= said:
+            raise Refusal(f"{call['function']} is not asked for: its words are not in the description")
+    used = " ".join([*remarks, str([call | {"words": ""} for call in calls]), *map(str, map(as_data, base.program))])
+    used = with_joined_names(used.replace("oyster_bed", "oyster").replace("put_bot_switch", "another rov"), kinds)
+    for phrase in re.split(r"[;.!?] ", with_joined_names(text, kinds)):
+        for kind in set(kinds_named(phrase, kinds)) - set(kinds_named(used, kinds)):
+            if not negated(phrase, kind, kinds):
+                raise Refusal(f"the {kind} is named and was left out")

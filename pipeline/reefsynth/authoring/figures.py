@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from text_to_num import alpha2digit
 
 from reefsynth.authoring.naming import kinds_named
+from reefsynth_library.kinds import KINDS, Kinds
 from reefsynth_library.quantity import LENGTH_NAMES, UNITS, Measure
 
 NUMBER = r"-?\d+(?:\.\d+)?"
@@ -18,7 +19,7 @@ _UNIT = "(?:" + "|".join(map(re.escape, sorted(set(_DIMENSIONS) - {"in"}, key=le
 _PER = r"(?: ?/ ?| (?:per|every|in each|each|to the|a) )"
 _COORDINATE = rf"{NUMBER}(?: {_UNIT})?"
 _FACTORS = {"half": 1 / 2, "halve": 1 / 2, "third": 1 / 3, "quarter": 1 / 4, "5th": 1 / 5, "10th": 1 / 10}
-_FACTORS |= {"twice": 2, "double": 2, "triple": 3}
+_FACTORS |= {"twice": 2, "double": 2, "triple": 3, "same": 1}
 
 
 def _plain(number: float) -> str:
@@ -32,10 +33,12 @@ def _in_one_unit(span: re.Match[str]) -> str:
 
 # Each rule rewrites one way of writing a figure into the way that Measure parses.
 _SPELLINGS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
+    (r"^\(?1[.)] (?=.* \(?2[.)] )(.*)", lambda m: re.sub(r"[,;.]? (?<!, )\(?\d[.)] ", ". ", m[1])),  # a numbered list
     (r"\b(1st|2nd|3rd)\b", lambda m: ("first", "second", "third")[int(m[1][0]) - 1]),
     (r"(?<![\w.])\.(?=\d)", "0."),
     (r"\b(?:minus|negative) (?=\d)", "-"),
     (r"\ba (?=10{2,}\b(?! ?(?:x|by|" + _LENGTH + r")\b))", ""),
+    (r"(?<![\w.])(\d+(?:\.\d+)?) (10{2,})\b(?! ?(?:x|by)\b)", lambda m: _plain(float(m[1]) * int(m[2]))),
     (r"\b(?:(\d+) )?(\d+)/([1-9]\d*)\b", lambda m: _plain(int(m[1] or 0) + int(m[2]) / int(m[3]))),
     (r"\b(\d+) and a (half|quarter|third)\b", lambda m: _plain(int(m[1]) + _FACTORS[m[2].lower()])),
     (r"""(?<=\d)(?:"|'')""", " inch"),
@@ -114,8 +117,8 @@ class Figure:
 
     @property
     def needed(self) -> bool:
-        """A bare 1 is often only an article."""
-        return not self.worked_out and self.text != "1" and self.dimension != "groups"
+        """A bare 1 is often only an article, and a bare 0 the origin."""
+        return not self.worked_out and self.text not in ("0", "1") and self.dimension != "groups"
 
     def fits(self, measure: Measure) -> bool:
         """A bare number is taken in metres, degrees or as a count. Other units have to be said."""
@@ -135,7 +138,11 @@ def numbers_in(text: str) -> list[float]:
     return [float(number) for number in re.findall(rf"(?<![a-zA-Z\d.]){NUMBER}", text)]
 
 
-_GROUPS = re.compile(r"( \w*[^\Ws]){0,2}? (beds|patches|reefs|plots|rings|groups)\b", re.IGNORECASE)
+_GROUPS = re.compile(r"( \w*[^\Ws]){0,2}? (beds|patches|reefs|plots|rings|groups)\b(?! of \w*grass)", re.IGNORECASE)
+# A count that is given by another: "3 times as many", "8 oysters for each rock", "20 more rocks than".
+_RELATIVE = re.compile(
+    rf"({NUMBER}) (?:times (?:as|that|the|more)|\w+s (?:for each|for every|per) [a-z]|(more|fewer|less)( \w+)? than)"
+)
 _FIGURE = re.compile(
     rf"(?P<point>\({_COORDINATE}(?:, {_COORDINATE}){{1,2}}\))"
     rf"|(?<![\w.]){NUMBER}(?: to {NUMBER})?(?: ?(?P<unit>{_UNIT}))?(?![\w]|\.\d)"
@@ -149,10 +156,10 @@ def _dimension(match: re.Match[str]) -> str | None:
     return "groups" if _GROUPS.match(match.string, match.end()) else None
 
 
-def _counted(match: re.Match[str]) -> str | None:
+def _counted(match: re.Match[str], kinds: Kinds) -> str | None:
     after = re.match(r" (\w+s)\b", match.string[match.end() :])
-    kinds = kinds_named(after[1], loosely=False) if after and not (match["point"] or match["unit"]) else []
-    return kinds[0] if kinds else None
+    named = kinds_named(after[1], kinds) if after and not (match["point"] or match["unit"]) else []
+    return named[0] if named else None
 
 
 def _extent(match: re.Match[str]) -> tuple[str, ...]:
@@ -162,29 +169,33 @@ def _extent(match: re.Match[str]) -> tuple[str, ...]:
         return ("width", "length", "height", "columns", "rows", *["side"] * twins)
     if after.startswith(" square"):
         return ("side",)
-    return ("diameter", "side", "width", "size") if re.match(r" (across|in diameter)\b", after) else ()
+    return ("diameter", "side", "width", "size") if re.match(r" in diameter\b", after) else ()
 
 
-def figures(text: str, before: str = "") -> list[Figure]:
+def figures(text: str, before: str = "", kinds: Kinds = KINDS) -> list[Figure]:
     """The figures in normalised text, with any that it derives from those in the text `before` it."""
     found = [
-        Figure(match[0], _dimension(match), counts=_counted(match), only=_extent(match))
+        Figure(match[0], _dimension(match), counts=_counted(match, kinds), only=_extent(match))
         for match in _FIGURE.finditer(text)
+        if not _RELATIVE.match(text, match.start())
     ]
     factors = [_FACTORS[word] for word in re.findall(r"\w+", text.lower()) if word in _FACTORS]
-    factors += [float(times) for times in re.findall(rf"({NUMBER}) times as", text)]
+    relative = [(float(match[1]), match[2]) for match in _RELATIVE.finditer(text)]
+    factors += [number for number, sense in relative if not sense]
+    steps = [number if sense == "more" else -number for number, sense in relative if sense]
     derived = [Figure(f"{factor:.0%}", "share", worked_out=True) for factor in factors if factor < 1]
-    derived += [Figure(_plain(factor), None, worked_out=True) for factor in factors if factor > 1]  # "round it twice"
-    for base in [*figures(before), *found] if factors else []:
+    derived += [
+        Figure(_plain(factor), None, worked_out=True) for factor in factors if factor > 1 and not relative
+    ]  # "twice round"
+    for base in [*figures(before), *found] if factors or steps else []:
         if base.dimension != "point" and len(base.numbers) == 1 and not base.worked_out:
             unit = re.sub(f"^{NUMBER}", "", base.text)
-            results = [base.numbers[0] * factor for factor in factors]
+            results = [base.numbers[0] * factor for factor in factors] + [base.numbers[0] + step for step in steps]
             derived += [Figure(_plain(r if unit or r < 5 else round(r)) + unit, base.dimension, True) for r in results]
     return found + derived
 
 
 def stated_numbers(text: str) -> set[float]:
     """The magnitudes that a program has to use. A 0 is often only the origin."""
-    text = re.sub(rf"{NUMBER} times as", "", text)
     said = [figure for figure in figures(text) if figure.needed]
     return {abs(number) for figure in said for number in figure.numbers if number}

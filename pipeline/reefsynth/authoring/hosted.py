@@ -1,19 +1,25 @@
 """Authoring through any OpenAI-compatible endpoint: structured output, local checks and bounded repair."""
 
 import os
+import threading
+from collections import Counter
 from typing import Any
 
 import openai
 from pydantic import BaseModel, ValidationError
 
-from reefsynth.authoring.checks import Refusal, checked
+from reefsynth.assets.imported import kinds_of
+from reefsynth.authoring.checks import Refusal, Written, asked_for, checked
 from reefsynth.authoring.prompt import instructions
 from reefsynth.authoring.schema import reply_schema
 from reefsynth_library.errors import ReefsynthError
-from reefsynth_library.functions import AnyCall
-from reefsynth_library.spec import explain
+from reefsynth_library.kinds import Kinds
+from reefsynth_library.spec import Spec, explain
 
 REPAIRS, TIMEOUT_S, MAX_TOKENS = 2, 300, 8000
+RETRIES = 5  # the client's own, which back off and obey Retry-After
+MAX_FAILURES = 20  # in a row: the fault is then the endpoint's, not a description's
+RECALLED_CHARACTERS = 1000
 
 
 class Reply(BaseModel):
@@ -23,26 +29,41 @@ class Reply(BaseModel):
 
 
 class HostedModel:
+    """Several threads may use it at once."""
+
     def __init__(self, name: str) -> None:
         key = os.environ.get("OPENAI_API_KEY", "").strip()
         if not (key or os.environ.get("OPENAI_BASE_URL")):
             raise ReefsynthError(f"the model {name} needs OPENAI_API_KEY, or OPENAI_BASE_URL for a server of your own")
-        self.name, self.client = name, openai.OpenAI(api_key=key or "unused", timeout=TIMEOUT_S)
+        self.name, self.client = name, openai.OpenAI(api_key=key or "unused", timeout=TIMEOUT_S, max_retries=RETRIES)
         self.options: dict[str, Any] = {"temperature": 0, "max_tokens": MAX_TOKENS}
+        self.spent, self._failures, self._lock = Counter[str](), 0, threading.Lock()
 
-    def write(self, text: str) -> list[AnyCall]:
-        opening = [{"role": "system", "content": instructions()}, {"role": "user", "content": text}]
+    def bill(self) -> str:
+        return f"{self.name}: " + ", ".join(f"{count:,} {what}" for what, count in self.spent.items())
+
+    def write(self, text: str, base: Spec) -> Written:
+        kinds = kinds_of(base.kinds)
+        # Of its base, the model gets the user's words and nothing of the scene.
+        earlier = f"\n\nAlready built, and not to be repeated: {base.description[-RECALLED_CHARACTERS:]}"
+        system = instructions(kinds) + earlier * bool(base.program)
+        opening = [{"role": "system", "content": system}, {"role": "user", "content": text}]
         repair: list[dict[str, str]] = []
         for _ in range(1 + REPAIRS):
-            choice = self._ask(opening + repair)
+            choice = self._ask(opening + repair, kinds)
             content = choice.message.content or ""
+            if choice.message.refusal or choice.finish_reason == "content_filter":
+                raise Refusal(f"the model declined it: {choice.message.refusal or 'content filter'}")
             try:
                 if choice.finish_reason == "length":
                     raise Refusal("the model's reply was cut off")
                 # Servers that ignore the schema often wrap the object in prose or a code fence.
                 reply = Reply.model_validate_json(content[content.find("{") : content.rfind("}") + 1])
                 if not reply.unsupported:
-                    return checked(reply.program, text, reply.remarks)
+                    calls = [{name: part for name, part in call.items() if name != "words"} for call in reply.program]
+                    written = checked(calls, text, reply.remarks, base)
+                    asked_for(reply.program, text, reply.remarks, base, kinds)
+                    return written
             except (Refusal, ValidationError) as error:
                 fault = (
                     str(error) if isinstance(error, Refusal) else f"the model's reply is no program: {explain(error)}"
@@ -57,25 +78,48 @@ class HostedModel:
                 )
         raise Refusal(fault)
 
-    def _ask(self, messages: list[Any]) -> Any:
-        form: Any = {"type": "json_schema", "json_schema": {"name": "scene", "strict": True, "schema": reply_schema()}}
-        where = self.client.base_url.netloc.decode()
+    def _ask(self, messages: list[Any], kinds: Kinds) -> Any:
+        schema = {"name": "scene", "strict": True, "schema": reply_schema(kinds)}
+        form: Any = {"type": "json_schema", "json_schema": schema}
+        options = self.options
         try:
             answer = self.client.chat.completions.create(
-                model=self.name, messages=messages, response_format=form, **self.options
+                model=self.name, messages=messages, response_format=form, **options
             )
-        except openai.APIConnectionError:
-            raise ReefsynthError(f"cannot reach the model at {where}; check OPENAI_BASE_URL and the server") from None
-        except openai.AuthenticationError:  # its message can quote the key
-            raise ReefsynthError(f"{where} refused the key; check OPENAI_API_KEY") from None
         except openai.APIError as error:
-            refused = next((name for name in self.options if name in error.message), None)
-            if refused and isinstance(error, openai.BadRequestError):  # reasoning models take neither
-                del self.options[refused]
-                self.options |= {"max_completion_tokens": 4 * MAX_TOKENS} if refused == "max_tokens" else {}
-                return self._ask(messages)
-            cause = " ".join(error.message.replace(self.client.api_key, "***").split())[:300]
-            raise ReefsynthError(f"{where} could not serve the model {self.name}: {cause}") from None
+            refused = next((name for name in ("max_tokens", "temperature") if name in error.message), None)
+            if refused in options and isinstance(error, openai.BadRequestError):  # reasoning models take neither
+                with self._lock:
+                    instead = {"max_completion_tokens": 4 * MAX_TOKENS} if refused == "max_tokens" else {}
+                    self.options = {name: option for name, option in self.options.items() if name != refused} | instead
+                return self._ask(messages, kinds)
+            raise self._failure(error) from None
         if not getattr(answer, "choices", None):
-            raise ReefsynthError(f"{where} did not answer as a chat endpoint; OPENAI_BASE_URL usually ends in /v1")
+            raise ReefsynthError(
+                f"{self._where} did not answer as a chat endpoint; OPENAI_BASE_URL usually ends in /v1"
+            )
+        with self._lock:
+            self._failures = 0
+            self.spent["replies"] += 1
+            if usage := answer.usage:
+                self.spent.update({"tokens in": usage.prompt_tokens or 0, "tokens out": usage.completion_tokens or 0})
         return answer.choices[0]
+
+    @property
+    def _where(self) -> str:
+        return self.client.base_url.netloc.decode()
+
+    def _failure(self, error: openai.APIError) -> ReefsynthError:
+        """A Refusal costs one description. Any other error would be the same for all, and ends the batch."""
+        if isinstance(error, openai.AuthenticationError):  # its message can quote the key
+            return ReefsynthError(f"{self._where} refused the key; check OPENAI_API_KEY")
+        if type(error) is openai.APIConnectionError and not self.spent:
+            return ReefsynthError(f"cannot reach the model at {self._where}; check OPENAI_BASE_URL and the server")
+        cause = " ".join(error.message.replace(self.client.api_key, "***").split())[:300]
+        message = f"{self._where} could not serve the model {self.name}: {cause}"
+        with self._lock:
+            self._failures += 1
+            hopeless = self._failures >= MAX_FAILURES or error.code == "insufficient_quota"
+        if hopeless or isinstance(error, openai.NotFoundError | openai.PermissionDeniedError):
+            return ReefsynthError(message)
+        return Refusal(f"{message}; the same command tries it again")

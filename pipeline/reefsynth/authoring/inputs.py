@@ -16,6 +16,10 @@ class Entry:
     description: str
     spec: Path | None = None  # set where no model is needed
 
+    @property
+    def words(self) -> str:
+        return _words(self.description)
+
 
 def read_inputs(inputs: Sequence[Path], described: Sequence[str]) -> list[Entry]:
     entries = [entry for path in inputs for entry in _entries(path.expanduser())]
@@ -35,8 +39,8 @@ def _entries(path: Path) -> list[Entry]:
     if path.suffix.lower() == ".json":
         return [Entry(str(path), read_spec(path).description, path)]
     # Reviewed specs in a folder named after the file stand in for the model, wherever their description matches.
-    pinned = {_words(entry.description): entry.spec for entry in _specs_in(path.with_suffix(""))}
-    entries = [Entry(f"{path}:{number}", line, pinned.get(_words(line))) for number, line in _lines(path)]
+    pinned = {entry.words: entry.spec for entry in _specs_in(path.with_suffix(""))}
+    entries = [Entry(f"{path}:{number}", line, pinned.get(_words(line))) for number, line in read_lines(path)]
     if not entries:
         raise ReefsynthError(f"{path}: no descriptions in it; write one on each line")
     return entries
@@ -52,7 +56,8 @@ def _words(text: str) -> str:
     return " ".join(text.split())
 
 
-def _lines(path: Path) -> list[tuple[int, str]]:
+def read_lines(path: Path) -> list[tuple[int, str]]:
+    """The lines of a text file that say something, with their numbers."""
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise ReefsynthError(f"{path}: over {MAX_FILE_BYTES:,} bytes; split it")

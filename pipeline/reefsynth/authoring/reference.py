@@ -2,7 +2,9 @@
 
 from reefsynth.authoring.prompt import ALL
 from reefsynth.authoring.signatures import Parameter, parameters, summary
+from reefsynth_library.kinds import KINDS
 
+KIND = f"{', '.join(KINDS)} or an imported kind"
 HEAD = """# Functions
 
 `reefsynth functions` prints this page. [Descriptions and specs](descriptions.md) says how values and places are
@@ -14,7 +16,10 @@ def _takes(parameter: Parameter) -> str:
     if measure := parameter.measure:
         unit = "" if measure.unit == "share" else measure.unit
         return f"{measure.least:,.10g} to {measure.most:,.10g} {unit}".strip()
-    return ", ".join(parameter.options) or {"place": "a place", "flag": "true, false", "text": "text"}[parameter.form]
+    return (
+        ", ".join(parameter.options)
+        or {"place": "a place", "flag": "true, false", "kind": KIND, "text": "text"}[parameter.form]
+    )
 
 
 def markdown() -> str:

@@ -14,13 +14,13 @@ def parse(text: str) -> list[CallData]:
     calls: list[CallData] = []
     open_calls: list[CallData] = []
     name = ""
-    for token in _TOKEN.findall(text.strip().replace(">", "_min=").replace("<", "_max=")):
+    for token in _TOKEN.findall(text.strip()):
         if token.endswith("="):
             name = token[:-1]
         elif token == ")":
             open_calls.pop()
         elif token not in ",;":
-            item = {"function": token[:-1]} if token.endswith("(") else _literal(token.strip())
+            item = {"function": token[:-1]} if token.endswith("(") else literal(token.strip())
             if not open_calls:
                 calls.append(item)
             else:
@@ -30,7 +30,7 @@ def parse(text: str) -> list[CallData]:
     return calls
 
 
-def _literal(token: str) -> Any:
+def literal(token: str) -> Any:
     return token[1:-1].split(", ") if token.startswith("(") else _WORDS.get(token, token)
 
 

@@ -18,7 +18,7 @@ class Parameter:
     required: bool
     measure: Measure | None
     options: tuple[str, ...]
-    form: Literal["quantity", "choice", "place", "flag", "text"]
+    form: Literal["quantity", "choice", "place", "flag", "kind", "text"]
 
 
 @cache
@@ -31,7 +31,7 @@ def parameters(function: type[Arguments]) -> tuple[Parameter, ...]:
             options = tuple(option for part in parts if get_origin(part) is Literal for option in get_args(part))
             measure = function.measure(name)
             form: Any = "place" if Point in parts else "flag" if bool in parts else "choice" if options else "text"
-            form = "quantity" if measure else form
+            form = "quantity" if measure else "kind" if "kind" in (*field.metadata, *parts) else form
             found.append(Parameter(name, field.description or "", field.is_required(), measure, options, form))
     return tuple(sorted(found, key=lambda parameter: not parameter.required))
 

@@ -25,10 +25,12 @@ Inputs = Annotated[list[Path] | None, Argument(help="Description files (.txt), s
 Describe = Annotated[list[str] | None, Option(help="A description. May be repeated.")]
 Model = Annotated[str | None, Option(help="A hosted model or a GGUF file. Default: REEFSYNTH_MODEL, else embedded.")]
 Workdir = Annotated[Path, Option(help="Where scene_specs/, renders/ and datasets/ go.")]
+Base = Annotated[Path | None, Option(help="A spec that each description adds to.")]
 Out = Annotated[Path | None, Option(help="The dataset's folder. Default: under datasets/.")]
 Scenes = Annotated[int | None, Option(help="Seeded layouts of each description. Default: 4.")]
 Frames = Annotated[int | None, Option(help="Poses in each scene, evenly spread. Default: 12.")]
 Size = Annotated[str | None, Option(metavar="WxH", help="Default: 640x480.")]
+Axis = Literal["x", "y", "z", "-x", "-y", "-z"]
 Seed = Annotated[int, Option(help="Another seed gives other layouts.")]
 
 
@@ -36,6 +38,7 @@ Seed = Annotated[int, Option(help="Another seed gives other layouts.")]
 def build(
     inputs: Inputs = None,
     describe: Describe = None,
+    base: Base = None,
     out: Out = None,
     scenes: Scenes = None,
     frames: Frames = None,
@@ -75,6 +78,7 @@ def author(
     inputs: Inputs = None,
     describe: Describe = None,
     as_json: Annotated[bool, Option("--json", help="Print one line of JSON for each description.")] = False,
+    base: Base = None,
     model: Model = None,
     workdir: Workdir = Path(),
 ) -> None:
@@ -86,17 +90,54 @@ def author(
 
     refused = False
     entries = read_inputs(inputs or [], describe or [])
-    for result in authoring.author(entries, model, workdir.expanduser().resolve() / "scene_specs", say):
+    for result in authoring.author(entries, model, workdir.expanduser().resolve() / "scene_specs", say, base):
         entry, refused = result.entry, refused or not result.spec
         if as_json:
             status = {"status": "ok" if result.spec else "refused", "spec": result.path and str(result.path)}
             print(json.dumps({"description": entry.description, **status, "message": result.message}), flush=True)
         elif result.spec:
-            say("\n  ".join([entry.description, *calls_in_words(result.spec)]))
+            say("\n  ".join([entry.description, *calls_in_words(result.spec.program)]))
             print(result.path, flush=True)
         else:
             say(f"Refused {entry.source}: {result.message}")
     raise typer.Exit(refused)
+
+
+@app.command()
+def chat(
+    instructions: Annotated[Path | None, Argument(help="A .txt file of instructions to run first.")] = None,
+    base: Annotated[Path | None, Option(help="A spec to start from.")] = None,
+    out: Annotated[Path | None, Option(help="The spec that it keeps up to date. Default: under scene_specs/.")] = None,
+    interval: Annotated[float, Option(min=0.1, max=1e6, help="Seconds of the dive between pauses.")] = 30,
+    ask: Annotated[bool, Option("--input/--no-input", help="Ask for more after the file's instructions.")] = True,
+    model: Model = None,
+    workdir: Workdir = Path(),
+) -> None:
+    """Edit a scene and its dive in conversation."""
+    from reefsynth.cli.chat import chat
+
+    raise typer.Exit(not chat(instructions, base, out, interval, ask, model, workdir.expanduser().resolve()))
+
+
+@app.command("import")
+def import_model(
+    file: Annotated[Path, Argument(help="A glTF, GLB, OBJ, STL or PLY file.")],
+    name: Annotated[str | None, Option(help="What descriptions and labels call it. Default: the file's name.")] = None,
+    size: Annotated[str | None, Option(help='Its longest side, such as "30 cm". Default for glTF: as it is.')] = None,
+    up: Annotated[Axis | None, Option(help="Default: y for glTF and OBJ, else z.")] = None,
+    forward: Annotated[Axis | None, Option(help="Default: z for glTF and OBJ, else x.")] = None,
+    workdir: Workdir = Path(),
+) -> None:
+    """Make your 3D model a kind of object, which can also be the vehicle."""
+    from reefsynth.assets import importing
+    from reefsynth.assets.imported import read_mesh
+    from reefsynth.cli.terminal import say
+
+    name = "_".join((name or file.stem).lower().replace("-", " ").split())
+    path = importing.import_model(file, workdir.expanduser() / "scene_specs", name, size, up, forward)
+    length, width, height = 2 * read_mesh(path).vertices.max(axis=0)
+    say(f"A {name} is {length:.3g} m long, {width:.3g} m wide and {height:.3g} m high.")
+    print(path)
 
 
 @app.command()
@@ -116,7 +157,7 @@ def inspect(
 
     read = read_spec(spec)
     try:
-        built = world.build_scene(read.program, read.layout_seed(seed, scene))
+        built = world.build_scene(read, read.layout_seed(seed, scene))
     except SceneError as error:
         raise ReefsynthError(f"{spec}: {error}") from None
     print(json.dumps(readback.as_json(built)) if as_json else "\n".join(readback.in_words(read, built)))

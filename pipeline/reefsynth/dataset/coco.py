@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,10 +12,16 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pydantic_core import to_json
 
-from reefsynth_library.kinds import KIND_NAMES
+from reefsynth_library.kinds import KINDS
 
-CATEGORY_IDS = {kind: number for number, kind in enumerate(KIND_NAMES, 1)}
+FIRST_IMPORTED_ID = 101
 LARGE_SHARE = 0.05  # of the frame: a part this large is no sliver, however much more of the object there is
+
+
+def category_ids(imported: Iterable[str]) -> dict[str, int]:
+    """Every built-in kind is listed in every dataset, so that a class has one id wherever it came from."""
+    own = {name: number for number, name in enumerate(dict.fromkeys(imported), FIRST_IMPORTED_ID)}
+    return {name: kind.number + 1 for name, kind in KINDS.items()} | own
 
 
 @dataclass(frozen=True)
@@ -34,8 +41,8 @@ class Thresholds:
 
 
 class CocoWriter:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, categories: dict[str, int]) -> None:
+        self.path, self.categories = path, categories
         self._parts = {name: tempfile.TemporaryFile(dir=path.parent) for name in ("images", "annotations")}  # noqa: SIM115
 
     def add(self, frames: pa.Table, labels: pa.Table) -> None:
@@ -45,7 +52,7 @@ class CocoWriter:
             {
                 "id": label["annotation_id"],
                 "image_id": label["image_id"],
-                "category_id": CATEGORY_IDS[label["category"]],
+                "category_id": self.categories[label["category"]],
                 "bbox": [label[part] for part in "xywh"],
                 "area": label["area"],
                 "iscrowd": 0,
@@ -61,8 +68,7 @@ class CocoWriter:
             part.write(b"," * bool(part.tell()) + to_json(items)[1:-1])
 
     def close(self, info: dict[str, Any]) -> None:
-        # Every kind is listed in every dataset, so that a class has one id wherever it came from.
-        categories = [{"id": number, "name": kind, "supercategory": kind} for kind, number in CATEGORY_IDS.items()]
+        categories = [{"id": number, "name": kind, "supercategory": kind} for kind, number in self.categories.items()]
         with self.path.open("wb") as file:
             file.write(to_json({"info": info, "licenses": [], "categories": categories})[:-1])
             for name, part in self._parts.items():

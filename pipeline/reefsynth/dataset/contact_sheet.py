@@ -9,11 +9,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from reefsynth.dataset.reader import Sample, read_sample
-from reefsynth_library.kinds import KIND_NAMES
+from reefsynth_library.kinds import KINDS
 
 COLUMNS, ROWS, TILE_PX = 4, 4, 480
 COLOURS = [(255, 214, 0), (255, 90, 60), (80, 255, 80), (255, 100, 220), (0, 220, 255), (255, 255, 255),
-           (150, 130, 255), (255, 160, 40), (130, 190, 255)]  # fmt: skip
+           (150, 130, 255), (255, 160, 40), (130, 190, 255), (255, 40, 130)]  # fmt: skip
 
 
 def labelled(sample: Sample, width: int, height: int) -> NDArray[np.uint8]:
@@ -26,7 +26,7 @@ def labelled(sample: Sample, width: int, height: int) -> NDArray[np.uint8]:
     for kind, box in zip(
         kept.category, np.rint(kept[["x", "y", "w", "h"]].to_numpy() * scale).astype(int), strict=True
     ):
-        cv2.rectangle(tile, box.tolist(), COLOURS[KIND_NAMES.index(kind) % len(COLOURS)])
+        cv2.rectangle(tile, box.tolist(), COLOURS[KINDS[kind].number if kind in KINDS else -1])
     counts = ", ".join(f"{count} {kind}" for kind, count in kept.category.value_counts().items())
     caption = f"{sample.frame.image_id} {sample.frame.split}: {counts or 'no labels'}"
     tile[-18:] //= 3

@@ -50,7 +50,7 @@ def _retire(old: Path, out: Path) -> None:
         return
     manifest = read_manifest(old) or {"scenes": []}
     ours = OURS | {f"annotations/{split}.json" for split in manifest.get("images", ())}
-    ours |= {scene["spec"] for scene in manifest["scenes"]}
+    ours |= {scene["spec"] for scene in manifest["scenes"]} | set(manifest.get("meshes", ()))
     with suppress(OSError, ValueError):  # with no index, no file can be told from the user's, and all are kept
         columns = pq.read_table(old / "frames.parquet", columns=["image", "mask", "depth"])
         ours |= {name for column in columns.itercolumns() for name in column.to_pylist()}

@@ -14,8 +14,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from reefsynth.assets.imported import save_with_meshes
 from reefsynth.dataset import schema
-from reefsynth.dataset.coco import CocoWriter, Thresholds
+from reefsynth.dataset.coco import CocoWriter, Thresholds, category_ids
 from reefsynth.dataset.contact_sheet import write_contact_sheet
 from reefsynth.dataset.folder import staged
 from reefsynth.dataset.reader import MANIFEST
@@ -30,7 +31,8 @@ def write_dataset(shards: Sequence[Shard], renders: Path, out: Path, thresholds:
             (root / folder).mkdir()
         with ExitStack() as stack:
             tables = {n: stack.enter_context(pq.ParquetWriter(root / f"{n}.parquet", s)) for n, s in TABLES.items()}
-            assembly = _Assembly(root, tables, thresholds)
+            categories = category_ids(name for shard in shards for name in shard.layout.spec.kinds)
+            assembly = _Assembly(root, tables, thresholds, categories)
             for split, coco in assembly.coco.items():
                 stack.callback(coco.close, {"description": f"reefsynth synthetic data, {split} split"})
             for shard in shards:
@@ -47,6 +49,7 @@ def write_dataset(shards: Sequence[Shard], renders: Path, out: Path, thresholds:
             "labels_left_out": assembly.left_out,
             "most_labels_in_an_image": assembly.densest,
             "scenes": assembly.scenes,
+            "meshes": sorted(path.relative_to(root).as_posix() for path in root.glob("specs/*/*")),
         }
         write_contact_sheet(root)
         (root / "README.md").write_text(_readme(manifest), encoding="utf-8")
@@ -54,9 +57,11 @@ def write_dataset(shards: Sequence[Shard], renders: Path, out: Path, thresholds:
 
 
 class _Assembly:
-    def __init__(self, root: Path, tables: dict[str, pq.ParquetWriter], thresholds: Thresholds) -> None:
+    def __init__(
+        self, root: Path, tables: dict[str, pq.ParquetWriter], thresholds: Thresholds, categories: dict[str, int]
+    ) -> None:
         self.root, self.tables, self.thresholds = root, tables, thresholds
-        self.coco = {split: CocoWriter(root / "annotations" / f"{split}.json") for split in schema.SPLITS}
+        self.coco = {split: CocoWriter(root / "annotations" / f"{split}.json", categories) for split in schema.SPLITS}
         self.images = dict.fromkeys(schema.SPLITS, 0)
         self.kept, self.left_out = Counter[str](), Counter[str]()
         self.labels = self.densest = 0
@@ -84,7 +89,7 @@ class _Assembly:
         self.left_out.update({reason: int(failed.sum()) for reason, failed in failures.items()})
         self.densest = max(self.densest, int(np.bincount(rows[in_coco]).max(initial=0)))
         if 0 in shard.frames:
-            (self.root / spec).write_text(layout.spec.dumps(), encoding="utf-8")
+            save_with_meshes(layout.spec, self.root / spec)
             placed = Counter(objects["kind"].to_pylist())
             self.scenes.append({"scene_id": layout.scene_id, "spec": spec, "split": layout.split, "objects": placed})
 

@@ -9,7 +9,6 @@ import numpy as np
 
 from reefsynth_library.errors import ReefsynthError
 from reefsynth_library.objects import Floats, rotation_matrices
-from reefsynth_library.trajectory import CAMERA_AHEAD_M
 
 WATER_INDEX = 1.34
 MAX_CANVAS = 6  # pinhole pixels rendered for each pixel of a distorted image
@@ -32,9 +31,9 @@ class Pose:
         return (points - self.position) @ self.rotation
 
 
-def mount(tilt_deg: float) -> Pose:
+def mount(tilt_deg: float, ahead_m: float) -> Pose:
     """The camera on the vehicle, whose axes are x forward, y to port and z up."""
-    return Pose(rotation_matrices((0, tilt_deg, 0)) @ _BODY_FROM_LEVEL_CAMERA, np.array([CAMERA_AHEAD_M, 0, 0]))
+    return Pose(rotation_matrices((0, tilt_deg, 0)) @ _BODY_FROM_LEVEL_CAMERA, np.array([ahead_m, 0, 0]))
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ from reefsynth.rendering.renderer import Renderer, RenderError
 from reefsynth.rendering.shards import RECORD, Shard, versions
 from reefsynth.world import build_scene
 from reefsynth_library.dice import stable_seed
-from reefsynth_library.kinds import KIND_NAMES, STATES
+from reefsynth_library.kinds import STATES, Kinds
 from reefsynth_library.objects import Floats, Objects
 from reefsynth_library.spec import Spec
 
@@ -48,9 +48,7 @@ class Farm:
         self._idle: queue.LifoQueue[Renderer | None] = queue.LifoQueue()
         self._alive: set[Renderer] = set()
         self._lock, self._closed = threading.Lock(), False
-        self._scene = lru_cache(workers + 1)(
-            lambda spec, seed: build_scene(Spec.model_validate_json(spec).program, seed)
-        )
+        self._scene = lru_cache(workers + 1)(lambda spec, seed: build_scene(Spec.model_validate_json(spec), seed))
         for _ in range(workers):
             self._idle.put(None)
 
@@ -128,14 +126,16 @@ class Farm:
                 jobs.append(darkroom.submit(finish, frame, t, read, traced))
             done = [job.result() for job in jobs]
 
-        for name, table in _tables(done, scene.objects if 0 in shard.frames else scene.objects[:0]).items():
+        for name, table in _tables(
+            done, scene.objects if 0 in shard.frames else scene.objects[:0], scene.kinds
+        ).items():
             sink = pa.BufferOutputStream()
             pq.write_table(table, sink)
             store(f"{name}.parquet", sink.getvalue().to_pybytes())
         write_text(folder / RECORD, json.dumps({"versions": versions(), "device": "cpu", "files": checksums}, indent=1))
 
 
-def _tables(done: list[Developed], objects: Objects) -> dict[str, pa.Table]:
+def _tables(done: list[Developed], objects: Objects, kinds: Kinds) -> dict[str, pa.Table]:
     labels = [columns for developed in done for columns in developed.annotations]
     parts = [
         pa.table(columns | {"row": np.full(len(columns["area"]), row)}, schema.SHARD_ANNOTATIONS)
@@ -143,7 +143,7 @@ def _tables(done: list[Developed], objects: Objects) -> dict[str, pa.Table]:
     ]
     things = {
         "object_id": objects["id"],
-        "kind": pa.array(KIND_NAMES).take(objects["kind"]),
+        "kind": pa.array(list(kinds)).take(objects["kind"]),
         "state": pa.array(STATES).take(objects["state"]),
         **dict(zip("xyz", objects["position"].T, strict=True)),
         **dict(zip(("yaw", "pitch", "roll"), objects["attitude"].T, strict=True)),

@@ -20,7 +20,7 @@ from reefsynth.imaging.water import submerge
 from reefsynth.labels.instances import Instances
 from reefsynth.labels.visibility import contrasts, visible_fractions
 from reefsynth_library.dice import stable_seed
-from reefsynth_library.kinds import KIND_NAMES, STATES
+from reefsynth_library.kinds import STATES
 from reefsynth_library.objects import Floats, rotation_matrices
 from reefsynth_library.scene import Scene
 
@@ -45,8 +45,12 @@ def vehicle_pose(scene: Scene, t: float) -> Pose:
     return Pose(rotation_matrices(attitude), position)
 
 
+def _mount(scene: Scene) -> Pose:
+    return mount(scene.tilt_deg, scene.vehicle.camera_ahead_m)
+
+
 def camera_pose(scene: Scene, t: float) -> Pose:
-    return vehicle_pose(scene, t) @ mount(scene.tilt_deg)
+    return vehicle_pose(scene, t) @ _mount(scene)
 
 
 @dataclass(frozen=True)
@@ -64,7 +68,7 @@ def develop(scene: Scene, frame: int, t: float, surfaces: Surfaces, traced: Sequ
     labels = {
         "object_id": instances.object_ids,
         "mask_value": np.arange(1, len(objects) + 1),
-        "category": np.array(KIND_NAMES)[objects["kind"]],
+        "category": np.array(list(scene.kinds))[objects["kind"]],
         "state": np.array(STATES)[objects["state"]],
         **dict(zip("xywh", instances.boxes.T, strict=True)),
         "area": area,
@@ -101,7 +105,7 @@ def _geometry(scene: Scene, frame: int, t: float, surfaces: Surfaces) -> dict[st
     row |= {"altitude": float(vehicle.position[2] - scene.seabed.height(vehicle.position[:2]))}
     row |= {name: getattr(camera, name) for name in ("width", "height", "fx", "fy", "cx", "cy")}
     row |= dict(zip(("k1", "k2", "p1", "p2", "k3"), camera.distortion, strict=True))
-    for name, pose in (("cam", surfaces.pose), ("vehicle", vehicle), ("mount", mount(scene.tilt_deg))):
+    for name, pose in (("cam", surfaces.pose), ("vehicle", vehicle), ("mount", _mount(scene))):
         parts = np.r_[pose.position, Rotation.from_matrix(pose.rotation).as_quat(canonical=True, scalar_first=True)]
         row |= {f"{name}_{part}": number for part, number in zip(POSE, parts.tolist(), strict=True)}
     return row

@@ -6,6 +6,7 @@ from typing import Literal
 
 from numpy.typing import NDArray
 
+from reefsynth.assets.mesh import Mesh
 from reefsynth.imaging.camera import Camera, Pose
 from reefsynth.imaging.optics import Optics
 from reefsynth_library.conditions import Light
@@ -21,6 +22,7 @@ class Load:
     seabed: Seabed
     light: Light
     forms: NDArray
+    imported: dict[int, Mesh]  # the forms that the child cannot make for itself
 
 
 @dataclass(frozen=True)

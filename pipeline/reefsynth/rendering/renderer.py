@@ -6,7 +6,7 @@ import signal
 import sys
 import tempfile
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -17,7 +17,7 @@ import numpy as np
 import OpenEXR
 
 from reefsynth import children
-from reefsynth.assets import dressing
+from reefsynth.assets import catalogue, dressing
 from reefsynth.imaging.camera import Camera, Pose
 from reefsynth.imaging.optics import Optics
 from reefsynth.imaging.surfaces import Surfaces, blurred
@@ -63,10 +63,12 @@ class Renderer:
         children.stop(self.process)
         self._scratch.cleanup()
 
-    def load(self, scene: Scene) -> None:
+    def load(self, scene: Scene, spare_forms: Sequence[int] = ()) -> None:
         if scene is not self.scene:
             self._drawn = np.concatenate([scene.objects, dressing.growth(scene.objects, scene.seabed)])
-            self._ask(Load(scene.seabed, scene.light, np.unique(self._drawn["form"])))
+            forms = np.union1d(self._drawn["form"], spare_forms).astype(int)
+            meshes = {form: catalogue.prototype(form) for form in forms.tolist() if form > catalogue.SEABED}
+            self._ask(Load(scene.seabed, scene.light, forms, meshes))
             self.scene = scene
 
     def shoot(self, camera: Camera, pose: Pose, seed: int, *, denoise: bool = True) -> Callable[[], Surfaces]:

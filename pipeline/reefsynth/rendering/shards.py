@@ -1,5 +1,6 @@
 """Shards: runs of frames, each in a folder that is keyed by its inputs and has its record written last."""
 
+import inspect
 import json
 import zlib
 from dataclasses import asdict, dataclass
@@ -9,9 +10,11 @@ from pathlib import Path
 from typing import Any
 
 import reefsynth_library
+from reefsynth.assets.imported import fingerprint
 from reefsynth.files import digest
 from reefsynth.imaging.camera import Camera
 from reefsynth.rendering.orders import Quality
+from reefsynth_library.functions.table import PLUGINS
 from reefsynth_library.spec import Spec, as_data
 
 FRAMES_PER_SHARD = 24
@@ -47,14 +50,16 @@ class Shard:
     layout: Layout
     frames: range
     of_frames: int  # the scene's poses in all
-    size: tuple[int, int] | None
+    size: tuple[int, int]
     calibration: Camera | None
     waters: int
     quality: Quality
 
     @property
     def key(self) -> str:
-        program = [as_data(call) for call in self.layout.spec.program]
+        spec = self.layout.spec.without_unused_kinds()
+        program = [*map(as_data, spec.program), *map(fingerprint, spec.kinds.values())]
+        program += [_source(type(call)) for call in spec.program if call.function in PLUGINS]
         camera = self.size, self.calibration and asdict(self.calibration)
         return digest(
             program, self.layout.seed, self.frames, self.of_frames, camera, self.waters, self.quality, versions()
@@ -62,6 +67,10 @@ class Shard:
 
     def folder(self, renders: Path) -> Path:
         return renders / self.key
+
+
+def _source(plugin: type) -> str:
+    return fingerprint(Path(inspect.getfile(plugin)))
 
 
 @cache

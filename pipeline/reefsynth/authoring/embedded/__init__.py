@@ -1,1 +1,1 @@
-"""The model that runs on this machine."""
+"""Authoring with the small model that runs on this machine."""

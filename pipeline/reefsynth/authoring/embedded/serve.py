@@ -8,7 +8,7 @@ import xllamacpp
 
 from reefsynth.children import private_stdout
 
-CONTEXT_TOKENS = 10_240
+CONTEXT_TOKENS = 8192
 
 
 def main() -> None:
@@ -21,6 +21,7 @@ def main() -> None:
     params.slot_save_path = order["slots"] + os.sep
     params.n_ctx, params.n_parallel, params.cache_ram_mib = CONTEXT_TOKENS, 1, 0
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = order["threads"]
+    params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED  # slower on a CPU
     server = xllamacpp.Server(params)
     pipe.write(f"{server.listening_address}\n".encode())
     pipe.flush()

@@ -8,16 +8,18 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import openai
 import psutil
 
 from reefsynth import children
+from reefsynth.authoring.embedded.search import Token
 from reefsynth.authoring.embedded.weights import cache_folder
 from reefsynth.files import digest, replacing
 from reefsynth_library.errors import ReefsynthError
 
-MAX_REPLY_TOKENS = 200
+MAX_REPLY_TOKENS, ALTERNATIVES = 200, 12
 
 
 @dataclass(frozen=True)
@@ -25,18 +27,24 @@ class Completer:
     client: openai.OpenAI
     preamble: str
 
-    def __call__(self, text: str, grammar: str) -> list[tuple[str, float]]:
-        """The tokens that follow the preamble and `text` within a GBNF grammar, and their chances without it."""
+    def __call__(self, text: str, grammar: str) -> list[Token]:
+        """The tokens that follow the preamble and `text` within a GBNF grammar."""
         reply = self.client.completions.create(
             model="embedded",
             prompt=self.preamble + text,
             temperature=0,
-            logprobs=1,
+            logprobs=ALTERNATIVES,
             max_tokens=MAX_REPLY_TOKENS,
             extra_body={"grammar": grammar},
         )
         tokens = reply.choices[0].model_dump(warnings=False)["logprobs"]["content"]
-        return [(token["token"], math.exp(token["logprob"])) for token in tokens if token["token"]]
+        return [_token(token) for token in tokens if token["token"]]
+
+
+def _token(token: dict[str, Any]) -> Token:
+    others = {each["token"]: math.exp(each["logprob"]) for each in token["top_logprobs"]}
+    passed_over = {text: chance for text, chance in others.items() if text not in ("", token["token"])}
+    return Token(token["token"], math.exp(token["logprob"]), passed_over)
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from reefsynth.assets.catalogue import FORMS, OPENWORK, chance, prototype
+from reefsynth.assets.catalogue import FORMS, OPENWORK, SEABED, chance, prototype
 from reefsynth.assets.mesh import Mesh, sheet
 from reefsynth.assets.textures import GRAIN_TILE_M
 from reefsynth.rendering.blender.materials import Materials
@@ -13,18 +13,25 @@ from reefsynth.rendering.blender.nodes import Tree
 from reefsynth_library.objects import OBJECT, Floats, Objects
 from reefsynth_library.seabed import CELLS, PERIOD_M, Seabed
 
-SEABED = len(FORMS)  # the seabed's tile is one more prototype
-
 
 class Geometry:
     def __init__(self, materials: Materials) -> None:
         self.materials, self.loaded = materials, {SEABED}
         self.library = bpy.data.collections.new("prototypes")
-        for form in range(SEABED + 1):  # instances pick from these in the order of their names
-            self.library.objects.link(bpy.data.objects.new(f"{form:04}", bpy.data.meshes.new(f"{form:04}")))
+        self._make_room(SEABED)
         self.cloud = bpy.data.objects.new("reef", bpy.data.meshes.new("reef"))
         self.cloud.modifiers.new("instances", "NODES").node_group = self._instancer()
         bpy.context.scene.collection.objects.link(self.cloud)
+
+    def _make_room(self, last: int) -> None:
+        for form in range(len(self.library.objects), last + 1):  # instances pick from these in the order of their names
+            self.library.objects.link(bpy.data.objects.new(f"{form:04}", bpy.data.meshes.new(f"{form:04}")))
+
+    def adopt(self, meshes: dict[int, Mesh]) -> None:
+        for form in meshes.keys() - self.loaded:
+            self._make_room(form)
+            self._fill(form, meshes[form], self.materials.objects)
+            self.loaded.add(form)
 
     def lay(self, bed: Seabed) -> None:
         x, y = np.indices((CELLS + 1, CELLS + 1)) * (PERIOD_M / CELLS)
@@ -50,7 +57,7 @@ class Geometry:
 
     def _place(self, objects: Objects) -> None:
         yaw, pitch, roll = np.radians(objects["attitude"]).T
-        natural = ~np.isin(objects["form"], [form for form, (family, _) in enumerate(FORMS) if family in OPENWORK])
+        natural = np.isin(objects["form"], [form for form, (family, _) in enumerate(FORMS) if family not in OPENWORK])
         warmth, brightness = (chance(objects, stream)[:, None] - 0.5 for stream in (20, 21))
         columns = {
             "turn": np.c_[roll, -pitch, yaw],

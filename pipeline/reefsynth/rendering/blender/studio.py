@@ -9,6 +9,7 @@ from reefsynth.rendering.blender.geometry import Geometry
 from reefsynth.rendering.blender.lighting import Lighting
 from reefsynth.rendering.blender.materials import Materials
 from reefsynth.rendering.orders import Load, Shoot
+from reefsynth_library.seabed import Seabed
 
 
 class Studio:
@@ -19,6 +20,7 @@ class Studio:
         scene.collection.objects.link(scene.camera)
         self.materials, self.lighting = Materials(), Lighting(scene.camera)
         self.geometry = Geometry(self.materials)
+        self.seabed: Seabed | None = None
 
         render, cycles, layer = scene.render, scene.cycles, scene.view_layers[0]
         render.engine, render.use_persistent_data = "CYCLES", True
@@ -39,8 +41,11 @@ class Studio:
     def carry_out(self, order: Load | Shoot) -> None:
         if isinstance(order, Load):
             self.light = order.light
-            self.materials.dress(order.seabed)
-            self.geometry.lay(order.seabed)
+            if order.seabed != self.seabed:
+                self.seabed = order.seabed
+                self.materials.dress(order.seabed)
+                self.geometry.lay(order.seabed)
+            self.geometry.adopt(order.imported)
             self.geometry.load(order.forms)
             return
         saving = order.path.suffix == ".blend"

@@ -1,0 +1,248 @@
+"""From the facts of a description to the library's calls."""
+
+from itertools import permutations
+from typing import Any
+
+from reefsynth.authoring import shorthand
+from reefsynth.authoring.checks import Refusal
+from reefsynth.authoring.embedded.dialect import LAYOUTS, MANOEUVRES, SETTINGS
+from reefsynth.authoring.embedded.topics import HOLDS, LEG, ROUND, SHAPE, Heard, Topic, gather
+from reefsynth.authoring.shorthand import CallData
+from reefsynth.authoring.signatures import parameters
+from reefsynth_library.functions.table import FUNCTIONS, PLUGINS
+
+VERTICAL = {"descend_to", "climb_to", "descend_by", "climb_by", "ends_at"}
+_HELD_BY = {"yaw": ("set_yaw", "angle"), "heading": ("set_yaw", "heading"), "facing": ("set_yaw", "facing")}
+_HELD_BY |= {"pitch": ("set_pitch", "angle"), "nose_down": ("set_pitch", "down"), "roll": ("set_roll", "angle")}
+_HELD_BY |= {"look_at": ("look_at", "target")} | {key: ("cruise", key) for key in ("altitude", "speed", "keeping")}
+
+
+def calls_of(heard: list[Heard], inherited: list[str]) -> tuple[list[CallData], list[str]]:
+    """The calls, and the figures that were rightly left out of them. `inherited` are the kinds that a base placed."""
+    topics, spare = gather(heard, inherited)
+    _share_areas([topic for topic in topics if topic.head == "add"])
+    _settle_manoeuvres(topics, inherited)
+    spare += _listed_counts(topics)
+    placed, calls, late = list(inherited), [], []
+    for topic in _in_order(topics, inherited):
+        if topic.head in MANOEUVRES:
+            moves = [other for other in topics if other.head in MANOEUVRES]
+            # "..., at 2 m altitude" after the last move is about them all.
+            once = {key for key in topic.afterthoughts & HOLDS if sum(key in other.facts for other in moves) == 1}
+            once -= {"heading", "facing"} if topic.head != "fly" or "distance" in topic.facts else set()
+            once -= {"altitude"} if topic.facts.keys() & VERTICAL else set()
+            late += _holds({key: topic.facts.pop(key) for key in sorted(once) if topic is moves[-1]}, placed)
+            calls += _manoeuvre(topic, placed)
+        else:
+            calls.append(_plugin(topic, placed) if topic.head in PLUGINS else _objects(topic, placed))
+            placed += [topic.kind] * (topic.head == "add")
+    questions = [{"function": "tell", "about": each.fact.value} for each in heard if each.fact.key == "question"]
+    return [*calls, *late, *_settings(heard), *questions], spare
+
+
+def _settle_manoeuvres(topics: list[Topic], inherited: list[str]) -> None:
+    """A flight with a radius is an orbit, and one to a second altitude is a climb or a dive."""
+    for topic in (topic for topic in topics if topic.head == "add" and topic.single and "at" not in topic.facts):
+        # "Circle the wreck at (3, 4)" says where the wreck is.
+        about = [other for other in topics if other.opened.phrase == topic.opened.phrase and other.head in MANOEUVRES]
+        for other in (other for other in about if other.facts.get("at", "").startswith("(")):
+            topic.facts["at"], other.facts["at"] = other.facts["at"], topic.kind
+    flights = [topic for topic in topics if topic.head in MANOEUVRES]
+    if len(flights) == 1 and flights[0].head == "fly" and not flights[0].facts.keys() & LEG - {"from"}:
+        # A lone point, with no word of the vehicle, is more likely to be something else's.
+        lone, words = flights[0], flights[0].opened.text
+        vague = lone.opened.fact.key != "robot" or words.lower().startswith("it ")
+        if lone.facts.keys() & {"at", "from"} and vague and any(topic.head == "add" for topic in topics):
+            raise Refusal(f'"{words}" does not say what is there; name it')
+    flown, subject = False, "bluerov" * ("bluerov" in inherited)
+    for topic in topics:
+        facts = topic.facts
+        if topic.head == "fly" and facts.keys() & ROUND - (
+            {"laps"} if facts.get("laps") == "1" and "to" in facts else set()
+        ):
+            topic.head = "orbit"
+            facts |= {"at": facts.pop("from")} if "from" in facts and "at" not in facts else {}
+        if (
+            topic.head == "orbit"
+            and subject
+            and facts.get("at", "robot" if subject == "bluerov" else "") in ("", "robot" * (subject == "bluerov"))
+        ):
+            facts["at"] = subject
+        if (
+            topic.head == "orbit"
+            and "look_at" in facts
+            and facts.setdefault("at", facts["look_at"]) == facts["look_at"]
+        ):
+            facts["facing"] = facts.pop("look_at") and "centre"
+        if topic.head == "fly" and flown and facts.keys() - {"speed"} == {"altitude"}:
+            facts["ends_at"] = facts.pop("altitude")
+        flown |= topic.head == "fly" and "altitude" in facts and "from" in facts
+        subject = topic.kind if topic.head == "add" and topic.single else subject
+
+
+def _listed_counts(topics: list[Topic]) -> list[str]:
+    """The 3 of "3 rocks, at A, B and C" is used by there being three."""
+    counts = [(topic.kind, topic.facts.pop("of")) for topic in topics if "of" in topic.facts]
+    return [count for kind, count in counts if int(count) == sum(t.kind == kind and t.single for t in topics)]
+
+
+def _share_areas(adds: list[Topic]) -> None:
+    """In "40 rocks and 9 corals on a 5 m square" the square is for both, and so is "each of radius 2"."""
+    spread = [topic for topic in adds if not topic.single and topic.facts.get("layout", "random") == "random"]
+    for topic, other in permutations(spread, 2):
+        area = {key: part for key, part in other.facts.items() if key in SHAPE | {"at", "from", "to"}}
+        if other.opened.sentence != topic.opened.sentence or area.get("at") == topic.kind:
+            continue
+        if other.kind == topic.kind and not topic.facts.keys() & SHAPE:
+            topic.facts |= {key: area[key] for key in area.keys() & SHAPE}
+        elif other.opened.phrase == topic.opened.phrase or area.keys() <= other.afterthoughts:
+            fits = not any(topic.has(key) and topic.facts.get(key) != part for key, part in area.items())
+            topic.facts |= area if fits else {}
+
+
+def _in_order(topics: list[Topic], inherited: list[str]) -> list[Topic]:
+    """People name a thing, or where the route starts, after what needs it."""
+    ordered: list[Topic] = []
+    for topic in topics:
+        needing = []
+        if topic.head == "add" and topic.kind not in inherited + [t.kind for t in ordered if t.head == "add"]:
+            needing = [topic.kind in other.facts.values() for other in ordered]
+        elif topic.head == "fly" and topic.facts.keys() - HOLDS == {"from"}:
+            started = any(other.head == "fly" and other.facts.keys() & {"from", "at"} for other in ordered)
+            needing = [other.head in MANOEUVRES and not started for other in ordered]
+        ordered.insert(needing.index(True) if any(needing) else len(ordered), topic)
+    return ordered
+
+
+def _place(text: str, placed: list[str]) -> Any:
+    if text in ("robot", "start") or (text == "bluerov" and text not in placed):
+        return {"function": "get_bot_position"} | ({"when": "start"} if text == "start" else {})
+    if text == "origin" or text.startswith("("):
+        return shorthand.literal(text)
+    *which, name = text.split()
+    return {"function": "get_position", "name": name} | ({"which": "first"} if which else {})
+
+
+def _arguments(topic: Topic, placed: list[str], place: str) -> CallData:
+    """Its facts under the library's names, with `place` for where it is."""
+    said: CallData = dict(topic.facts)
+    if "from" in said and "to" not in said and said.get("layout") != "line":  # "2 m from the rock"
+        if said.keys() & (SHAPE | {"rows"}) - {"radius"} or "at" in said:
+            raise Refusal(
+                f"it is not clear which part of the {topic.kind or 'survey'} is at {said['from']}; give its centre"
+            )
+        said["at"] = said.pop("from")
+    if lone := {axis: said.pop(axis) for axis in "xy" if axis in said and " to " not in said[axis]}:  # "along y = 2"
+        said.setdefault("at", f"({lone.get('x', 0)}, {lone.get('y', 0)})")
+    for key, name in (("from", "start"), ("to", "end"), ("at", place)):
+        said |= {name: _place(said.pop(key), placed)} if key in said else {}
+    if "distance" in said and "direction" in said and said.get("layout") != "line":
+        anchor = said.get(place) or _place(placed[-1] if placed else "robot", placed)
+        if isinstance(anchor, dict):
+            said[place] = anchor | {key: said.pop(key) for key in ("distance", "direction")}
+    elif "distance" in said:
+        said.setdefault("spacing" if said.get("layout") in ("line", "grid") else "radius", said.pop("distance"))
+    elif "direction" in said and isinstance(said.get(place), dict) and said.get("layout") != "line":
+        said[place] |= {"direction": said.pop("direction")}
+    if said.pop("along", None) == "east-west":  # a width is across the strip
+        said = {{"width": "length", "length": "width"}.get(key, key): part for key, part in said.items()}
+    for axis in "xy":
+        if axis in said:
+            low, _, high = said.pop(axis).partition(" to ")
+            said |= {f"{axis}_min": f"{low} {high.partition(' ')[2]}".strip(), f"{axis}_max": high}
+        for side, edge in (("above", "min"), ("below", "max")):
+            said |= {f"{axis}_{edge}": said.pop(f"{axis}_{side}")} if f"{axis}_{side}" in said else {}
+    return said
+
+
+def _objects(topic: Topic, placed: list[str]) -> CallData:
+    kind, facts = topic.kind, topic.facts
+    if topic.head == "remove":
+        only = {} if kind == "everything" else {"kind": kind}
+        return {"function": "delete_objects_in_range", **only, **_arguments(topic, placed, "centre")}
+    if topic.head == "move":
+        facts.setdefault("at", facts.pop("to", kind))
+        return {"function": "relocate", "name": kind, **_arguments(topic, placed, "to")}
+    if facts.get("at") == kind and kind not in placed:
+        del facts["at"]
+    if facts.get("layout") == "line" and facts.keys() & {"radius", "diameter"}:  # the line of a circle
+        facts["layout"] = "ring"
+    if topic.implied and "at" not in facts and placed:
+        raise Refusal(f'"{topic.opened.text}" refers to a {kind} that has no place; say where it is')
+    if topic.single:
+        said = _arguments(topic, placed, "at")
+        said |= {"pitch": f"-{said.pop('nose_down')}"} if "nose_down" in said else {}
+        said.pop("count", None)
+        return (
+            {"function": "put_bot_switch"} if kind == "bluerov" else {"function": "put_object", "kind": kind}
+        ) | said
+    if facts.keys() & {"rows", "columns"}:
+        facts["layout"] = "grid"
+    elif "spacing" in facts and facts.keys() & {"from", "direction"}:
+        facts.setdefault("layout", "line")
+    if "density" in facts:  # a round bed is no ring
+        facts.pop("layout", None)
+    said = _arguments(topic, placed, "start" if facts.get("layout") == "line" else "centre")
+    function = LAYOUTS[said.pop("layout", "random")]
+    if function == "grid":
+        said = {{"width": "columns", "length": "rows"}.get(key, key): part for key, part in said.items()}
+    if function != "scatter" or said.keys() & {"count", "density"}:
+        said.pop("amount", None)
+    if said.get("count") == "1":  # "a bed", "a ring"
+        del said["count"]
+    bed = kind == "oyster" and function == "scatter"
+    return ({"function": "oyster_bed"} if bed else {"function": function, "kind": kind}) | said
+
+
+def _holds(said: CallData, placed: list[str]) -> list[CallData]:
+    said = {key: part for key, part in said.items() if not (key == "keeping" and "altitude" in said)}
+    if said.get("facing") == "centre":
+        said |= {"look_at": placed[-1]} if placed else {}
+    return [
+        {"function": _HELD_BY[key][0], _HELD_BY[key][1]: _place(part, placed) if key == "look_at" else part}
+        for key, part in said.items()
+        if part not in ("centre", "ahead")
+    ]
+
+
+def _manoeuvre(topic: Topic, placed: list[str]) -> list[CallData]:
+    facts = topic.facts
+    own = {"heading"} if topic.head == "fly" and "to" not in facts and "distance" in facts else set()
+    own |= {"facing"} if topic.head == "orbit" and facts.get("facing") in ("centre", "ahead") else set()
+    held = {key: facts.pop(key) for key in list(facts) if key in HOLDS - own}
+    if topic.head != "fly":
+        return [*_holds(held, placed), {"function": topic.head, **_arguments(topic, placed, "centre")}]
+    calls = _holds(held, placed)
+    if start := facts.pop("from", None) or facts.pop("at", None):
+        calls += [{"function": "set_bot_position", "at": _place(start, placed)}] * (start not in ("robot", "start"))
+    for key, direction in (("descend_by", "down"), ("climb_by", "up")):
+        facts |= {"distance": facts.pop(key), "direction": direction} if key in facts else {}
+    leg: CallData = {"to": _place(facts["to"], placed)} if "to" in facts else dict(facts)
+    for key in facts.keys() & VERTICAL:
+        leg = {name: part for name, part in leg.items() if name != key and part not in ("up", "down")}
+        leg["altitude"] = facts[key]
+    return calls + [{"function": "travel", **leg}] * bool(leg)
+
+
+def _plugin(topic: Topic, placed: list[str]) -> CallData:
+    own = {each.name: each for each in parameters(FUNCTIONS[topic.head])}
+    said: CallData = dict(topic.facts)
+    if "at" in said and (place := next((name for name in own if own[name].form == "place"), None)):
+        said[place] = said.pop("at")
+    places = {name: _place(part, placed) for name, part in said.items() if name in own and own[name].form == "place"}
+    return {"function": topic.head} | said | places
+
+
+def _settings(heard: list[Heard]) -> list[CallData]:
+    """A call for each function, and a further one where the user changes their mind."""
+    figured = {each.fact.key for each in heard}
+    outdone = {"clarity": {"visibility"}, "camera": {"tilt_down", "tilt"}, "terrain": {"relief"}}
+    calls: list[CallData] = []
+    for each in heard:
+        if each.fact.key in SETTINGS and not figured & outdone.get(each.fact.key, set()):
+            function, parameter = SETTINGS[each.fact.key]
+            call = next((call for call in reversed(calls) if call["function"] == function), None)
+            if call is None or parameter.name in call or FUNCTIONS[function].clash({*call, parameter.name}):
+                calls.append(call := {"function": function})
+            call[parameter.name] = shorthand.literal(each.fact.value)
+    return calls

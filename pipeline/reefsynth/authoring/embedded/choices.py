@@ -1,0 +1,165 @@
+"""What the model may write next in its reply to one phrase.
+
+Each figure and name comes from the text, no figure is used for two things, and the reply cannot end while one is
+left over. What any of them means is the model's decision.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from reefsynth.authoring.embedded import dialect, usage
+from reefsynth.authoring.embedded.dialect import INSTEAD, KEY_MEANS, NOTHING, VALUE_MEANS, Fact
+from reefsynth.authoring.figures import Figure, figures
+from reefsynth.authoring.naming import denied, kinds_named, names, negated
+from reefsynth.authoring.signatures import Parameter
+from reefsynth_library.functions.base import Direction
+from reefsynth_library.functions.table import PLUGINS
+from reefsynth_library.kinds import Kinds
+
+DIRECTIONS: tuple[str, ...] = Direction.__args__  # type: ignore[attr-defined]
+# Choices that have to be named to be used. The others, such as clarity, are the model's reading of the words.
+NAMED_CHOICES = ("jerlov", "port", "seabed")
+COUNTS = ("count", "rows", "columns")
+AXIAL = ("along", "x", "y_", "width", "length", "rows", "columns", "heading")  # these account for a compass word
+TWINS = {"y": "x", "length": "width"}  # one figure may fill both
+
+
+@dataclass(frozen=True)
+class Choice:
+    fact: Fact  # in the library's words
+    uses: tuple[str, ...] = ()
+
+
+@dataclass
+class Choices:
+    phrase: str
+    before: str
+    placed: list[str]
+    kinds: Kinds
+    facts: list[Fact] = field(default_factory=list)
+    meanings: dict[str, set[str]] = field(default_factory=dict)  # the keys that each figure has filled
+
+    def __post_init__(self) -> None:
+        self.figures = figures(self.phrase, self.before, self.kinds)
+        self.named = kinds_named(self.phrase, self.kinds, loosely=True)
+        self.owed = {figure.text for figure in self.figures if figure.needed}
+        self.owed |= set(kinds_named(self.phrase, self.kinds)) - set(self.placed)
+        words = [word for key in ("water", "seabed", "sky", "clarity") for word in dialect.keys()[key].options]
+        words = [word for word in words if word not in ("shell", "clear")]  # which have other senses
+        words += ["origin"] * ("(" in self.before)  # until some other point is given, things go there anyway
+        self.owed |= {word for word in (*words, *DIRECTIONS) if names(self.phrase, word)}
+
+    def take(self, choice: Choice) -> None:
+        self.facts.append(choice.fact)
+        self.owed -= set(choice.uses)
+        for use in choice.uses:
+            self.meanings.setdefault(use, set()).add(TWINS.get(choice.fact.key, choice.fact.key))
+
+    def offered(self) -> dict[str, Choice]:
+        """By their text, which ends in a comma or a newline."""
+        heads = [index for index, fact in enumerate(self.facts) if fact.key in dialect.HEADS]
+        topic = self.facts[max(heads, default=0) :]
+        another = any(each.text in self.owed and each.dimension in (None, "point") for each in self.figures)
+        offered = {}
+        for text, choice in (*self._heads(), *self._details()):
+            fact, fresh = choice.fact, bool(self.owed & set(choice.uses))
+            again = fact in topic[bool(heads) :] or (
+                not fresh and fact.key != "to" and any(old.key == fact.key for old in topic[bool(heads) :])
+            )
+            again |= fact.key in dialect.HEADS and fact in self.facts and not (another and fact.key == "add")
+            again |= self.facts.count(fact) >= (3 if fact.key in ("add", "count") else 2) and not fresh
+            if not again and (fact.key == "ignore" or not denied(self.phrase, fact.value, self.kinds)):
+                offered |= {f" {text}{ending}": choice for ending in ",\n"}
+        return offered | ({} if self.facts or self.owed else {f" {NOTHING}\n": Choice(NOTHING)})
+
+    def _spellings(self, kinds: list[str]) -> Iterator[tuple[str, str]]:
+        """The model may call a kind by its name, or as the text does."""
+        for name in kinds:
+            others = (*self.kinds[name].called, *self.kinds[name].hinted_by)
+            yield from ((word, name) for word in (name, *others) if word == name or names(self.phrase, word))
+
+    def _heads(self) -> Iterator[tuple[str, Choice]]:
+        # "Another" and "40 more" are of a kind that came before.
+        earlier = [kind for kind in kinds_named(self.before, self.kinds) if not denied(self.before, kind, self.kinds)]
+        kinds = [*self.named, *self.placed, *earlier] if self.owed or not (self.facts or self.named) else self.named
+        for word, kind in self._spellings(kinds):
+            keys = ["add", "question", "remove", *["move"] * (kind in self.placed)]
+            keys += ["vehicle"] * bool(self.kinds[kind].mesh)
+            yield from ((f"{key}={word}", Choice(Fact(key, kind), (kind,))) for key in keys)
+        # Any other thing can be named too, which is how the model says what the library lacks.
+        for word in re.findall(r"[^\W\d]{3,}", self.phrase.lower()):
+            if not (usage.familiar(word) or kinds_named(word, self.kinds, loosely=True)):
+                texts = f"add={word}", f"add={word.removesuffix('s')}", f"action={word}"
+                yield from ((text, Choice(Fact("lacking", word))) for text in texts)
+        facts = [
+            Fact("remove", "everything"),
+            Fact("question", "bluerov"),
+            *[INSTEAD] * bool(not self.facts and (self.before or self.placed)),
+        ]
+        facts += [Fact("robot", name) for name in dialect.MANOEUVRES] + [Fact("call", name) for name in PLUGINS]
+        yield from ((str(fact), Choice(fact)) for fact in facts)
+        # A name goes unused only if it is negated, or if the phrase is a remark that holds no figure.
+        for word in (word for word in self.owed | set(self.named) if word.isidentifier()):
+            remark = not any(figure.needed for figure in self.figures)
+            if remark or word in ("origin", *DIRECTIONS) or negated(self.phrase, word, self.kinds):
+                spellings = self._spellings([word]) if word in self.kinds else [(word, word)]
+                yield from ((f"ignore={spelt}", Choice(Fact("ignore", word), (word,))) for spelt, _ in spellings)
+
+    def _details(self) -> Iterator[tuple[str, Choice]]:
+        for key, parameter in dialect.keys().items():
+            meant = KEY_MEANS.get(key, key)
+            for text, value, uses in self._values(meant, parameter):
+                spelt = "facing" if key == "look_at" else key
+                yield f"{spelt}={text}", Choice(Fact(meant, value), uses + DIRECTIONS * key.startswith(AXIAL))
+
+    def _values(self, key: str, parameter: Parameter) -> Iterator[tuple[str, str, tuple[str, ...]]]:
+        if parameter.measure:
+            fitting = [f.text for f in self.figures if f.fits(parameter.measure) and self._suits(f, key)]
+            for text in fitting:
+                usual = [f"{text} {parameter.measure.unit}"] * (text[-1].isdigit() and parameter.measure.unit in ("m", "deg"))
+                yield from ((spelt, "-" * self._negative(text, key) + text, (text,)) for spelt in (text, *usual))
+            single = key == "laps" or (key == "count" and self.facts and self.facts[-1].key == "add")
+            if implied := "1" if single else "0" if key.endswith(("_above", "_below")) else "":
+                yield implied, implied, ()
+        elif parameter.form == "place":
+            points = [figure for figure in self.figures if figure.dimension == "point"]
+            yield from ((point.text, point.text, (point.text,)) for point in points)
+            zeros = [point.text for point in points if point.numbers == [0, 0]]
+            if zeros or names(self.phrase, "origin"):
+                yield "origin", "origin", ("origin", *zeros)
+            elif key == "at":
+                yield "origin", "", ()  # the model's word for the default
+            # A kind may be placed by a later phrase.
+            for word, kind in self._spellings([*self.named, *self.placed]):
+                if kind != "bluerov" or word == kind or kind in self.placed:
+                    yield word, kind, (kind,)
+                    yield from [(f"first {word}", f"first {kind}", (kind,))] * names(self.phrase, "first")
+            yield "start", "start", ()
+            if "bluerov" in kinds_named(f"{self.before} {self.phrase}", self.kinds, loosely=True):
+                yield "robot", "robot", ()
+        elif parameter.form in ("choice", "flag"):
+            options = parameter.options or ("true", "false")
+            for text in (*options, *(word for word, meant in VALUE_MEANS.items() if meant in options)):
+                if not (key in NAMED_CHOICES or text in DIRECTIONS) or names(self.phrase, text):
+                    yield text, VALUE_MEANS.get(text, text), (text,)
+
+    def _negative(self, figure: str, key: str) -> bool:
+        """A roll to port is negative. So is an altitude "below", which the library refuses."""
+        if key == "roll":
+            return names(self.phrase, "port") and not figure.startswith("-")
+        return key == "altitude" and f"{figure} below" in self.phrase
+
+    def _suits(self, figure: Figure, key: str) -> bool:
+        """A figure fills one key for each time that it was said, and only one that its notation allows."""
+        said = sum(other.text == figure.text for other in self.figures)
+        if len(self.meanings.get(figure.text, set()) | {TWINS.get(key, key)}) > said:
+            return False
+        if figure.counts and said == 1 and not figure.worked_out:  # the 40 of "40 rocks" counts rocks, and nothing else
+            added = [fact.value for fact in self.facts if fact.key == "add"] or self.placed
+            return key in COUNTS and added[-1:] == [figure.counts]
+        if key[:2] in ("x", "y", "x_", "y_"):
+            return len(figure.numbers) == 1 or len(key) == 1
+        if key.endswith("_to") and f"by {figure.text}" in self.phrase:
+            return False
+        return key.removeprefix("image_") in (figure.only or (key.removeprefix("image_"),))

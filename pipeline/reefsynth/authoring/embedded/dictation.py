@@ -1,0 +1,48 @@
+"""Authoring with a small model. It reads a description a phrase at a time, and code makes calls of its facts."""
+
+import re
+
+from reefsynth.authoring.checks import Refusal, Written, checked
+from reefsynth.authoring.embedded import examples
+from reefsynth.authoring.embedded.calls import calls_of
+from reefsynth.authoring.embedded.choices import Choices
+from reefsynth.authoring.embedded.reading import read
+from reefsynth.authoring.embedded.search import Complete
+from reefsynth.authoring.embedded.topics import Heard
+from reefsynth.authoring.naming import with_joined_names
+from reefsynth_library.kinds import Kinds
+from reefsynth_library.spec import Spec
+
+DOUBTFUL = 0.03  # a phrase with a fact less likely than this is refused
+# A phrase ends at punctuation outside brackets and lists of points, or before "then".
+_BREAK = re.compile(r"(?<=[,;:.!?])(?![^(]*\))(?!(?<=\),) (?:and )?\() +|(?<![,;.]) (?=and then\b)|(?<!and) (?=then\b)")
+
+
+def dictate(text: str, base: Spec, kinds: Kinds, complete: Complete) -> Written:
+    """What a normalised description adds to a base."""
+    text, inherited = with_joined_names(text, kinds), _kinds_placed(base)
+    transcript = examples.lessons(text, kinds) + examples.NEW_SCENE
+    if inherited:  # so that "it" has something to mean
+        transcript += f"{examples.turn(f'There is a {inherited[-1]}.')} add={inherited[-1]}\n"
+    phrases, sentence = list(filter(None, _BREAK.split(text))), 0
+    heard: list[Heard] = []
+    for number, phrase in enumerate(phrases):
+        placed = inherited + [each.fact.value for each in heard if each.fact.key == "add"]
+        transcript += examples.turn(phrase)
+        reading = read(Choices(phrase, " ".join(phrases[:number]), placed, kinds), transcript, complete)
+        quoted = phrase.rstrip(",;:.")
+        if reading.chance < DOUBTFUL:
+            raise Refusal(f'"{quoted}" was not understood; say it another way')
+        if any(fact.key == "lacking" for fact in reading.facts):
+            raise Refusal(f'the library has nothing for "{quoted}"; leave that out or reword it')
+        transcript += reading.line
+        heard += [Heard(fact, number, sentence, quoted) for fact in reading.facts]
+        sentence += phrase.endswith((".", ";", "!", "?"))
+    calls, spare = calls_of(heard, inherited)
+    return checked(calls, text, spare, base)
+
+
+def _kinds_placed(base: Spec) -> list[str]:
+    placing = [call for call in base.program if call.function not in ("delete_objects_in_range", "set_vehicle")]
+    implied = {"oyster_bed": "oyster", "put_bot_switch": "bluerov"}
+    return [kind for call in placing if (kind := getattr(call, "kind", implied.get(call.function)))]

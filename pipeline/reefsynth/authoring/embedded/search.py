@@ -1,0 +1,60 @@
+"""The likeliest of some texts, by best-first search over the model's tokens.
+
+A grammar alone takes the likeliest token each time, even where that leads to a text that the model finds absurd,
+and says nothing of other readings. So each request also returns the tokens that it passed over, and the search goes
+back to those.
+"""
+
+import heapq
+import json
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Token:
+    """The chances are the model's own, before any grammar."""
+
+    text: str
+    chance: float
+    passed_over: dict[str, float]
+
+
+Complete = Callable[[str, str], list[Token]]  # from text and a GBNF grammar
+RIVAL = 0.6  # texts down to this share of the best one's chance are looked for
+REQUESTS = 5
+
+
+def chances(texts: Collection[str], context: str, complete: Complete, least: float) -> dict[str, float]:
+    """The chances of the likeliest texts, and of every start of one that was met. No text may start another."""
+    met: dict[str, float] = {}
+    frontier, best = [(-1.0, "")], 0.0
+    for _ in range(REQUESTS):
+        if not frontier or -frontier[0][0] < max(least, RIVAL * best):
+            break
+        negated, begun = heapq.heappop(frontier)
+        chance, ways = -negated, [text for text in texts if text.startswith(begun)]
+        for token in complete(context + begun, _grammar(way[len(begun) :] for way in ways)):
+            for text, other in token.passed_over.items():
+                if any(way.startswith(begun + text) for way in ways):
+                    met[begun + text] = chance * other
+                    if begun + text not in texts:
+                        heapq.heappush(frontier, (-chance * other, begun + text))
+            chance, begun = chance * token.chance, begun + token.text
+            met[begun] = chance
+        best = max(met.get(text, 0) for text in texts)
+    return met
+
+
+def _grammar(texts: Iterable[str]) -> str:
+    """GBNF for any one of these. Grouping them by their key keeps the sampler quick."""
+    groups = defaultdict(list)
+    for text in sorted(texts):
+        key, sign, rest = text.partition("=")
+        groups[key + sign].append(rest)
+
+    def quoted(text: str) -> str:
+        return json.dumps(text, ensure_ascii=False)
+
+    return "root ::= " + " | ".join(f"{quoted(key)} ({' | '.join(map(quoted, groups[key]))})" for key in groups)

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from reefsynth.authoring import shorthand
 from reefsynth.authoring.figures import figures, normalise
 from reefsynth.authoring.naming import kinds_named, negated
+from reefsynth_library.kinds import KINDS
 
 
 @pytest.mark.parametrize(
@@ -50,13 +51,13 @@ def test_any_text_can_be_read(text):
 
 
 def test_kinds_are_found_through_plurals_and_slips_but_not_in_other_words():
-    assert kinds_named("Oystres, sea-grass and two boulders", loosely=False) == ["oyster", "rock", "grass"]
-    assert kinds_named("a whale by the rocket, calm water, coastal", loosely=True) == []
+    assert kinds_named("Oystres, sea-grass and two boulders", KINDS) == ["oyster", "rock", "grass"]
+    assert kinds_named("a whale by the rocket, calm water, coastal", KINDS, loosely=True) == []
 
 
 def test_a_negation_covers_only_what_follows_it():
     text = "25 rocks and seagrass but not a single oyster or clam"
-    assert [negated(text, kind) for kind in ("rock", "grass", "oyster", "clam")] == [False, False, True, True]
+    assert [negated(text, kind, KINDS) for kind in ("rock", "grass", "oyster", "clam")] == [False, False, True, True]
 
 
 def test_shorthand_round_trips():

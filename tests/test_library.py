@@ -172,7 +172,7 @@ def test_a_spec_survives_saving(tmp_path):
     ("call", "message"),
     [
         ('{"function": "ring", "kind": "rock", "radius": -3}', ":3: ring radius: -3 is outside"),
-        ('{"function": "ring", "kind": "whale"}', ":3: ring kind: Input should be 'oyster'"),
+        ('{"function": "ring", "kind": "whale"}', ":3: ring kind: there is no 'whale'"),
         ('{"function": "ring", "kind": "rock", "radios": 3}', ":3: ring radios: no such field; use one of"),
         ('{"function": "ring", "kind": "rock", "radius": 1, "diameter": 3}', ":3: ring: radius and diameter"),
         ('{"function": "os.system"}', ":3: program: there is no function 'os.system'"),

@@ -25,7 +25,8 @@ Kinds = dict[str, Kind]
 KINDS: Kinds = {
     kind.name: kind
     for kind in (
-        Kind(0, "oyster", (0.05, 0.16), 60, ("oyster", "crassostrea", "spat"), ("shell", "reef", "bed", "shellfish"), True),
+        Kind(0, "oyster", (0.05, 0.16), 60, ("oyster", "crassostrea", "spat"),
+             ("shell", "reef", "bed", "shellfish"), True),
         Kind(1, "rock", (0.15, 0.55), 0.8, ("rock", "boulder")),
         Kind(2, "grass", (0.2, 0.5), 8, ("grass", "seagrass", "eelgrass"), ("weed", "seaweed", "vegetation", "plant")),
         Kind(3, "coral", (0.3, 0.8), 0.5, ("coral",)),

@@ -25,13 +25,15 @@ def closed_in(leg: Leg, objects: Objects, visibility_m: float, vehicle: Vehicle)
     """A circle that would lose its subject in the murk becomes an oval that hugs it."""
     if not leg.may_close_in or leg.facing is None or not len(subject := central(objects, leg.facing)):
         return leg
-    offsets, half_sides = leg.xy - leg.facing, subject["half_extent"][0, :2]
+    offsets, (yaw, pitch, roll) = leg.xy - leg.facing, subject["attitude"][0]
+    half_sides = np.abs(rotation_matrices((0, pitch, roll))[:2]) @ subject["half_extent"][0]
+    half_sides[0] = max(half_sides[0], subject["radius"][0])
     radius = math.hypot(*offsets[0])
     if radius - half_sides.min() <= CLEAR_SHARE * visibility_m:
         return leg
-    gap = max(CLEAR_SHARE * visibility_m / 2, vehicle.half_length_m + 0.15)
-    axes = rotation_matrices(subject["attitude"][0] * (1, 0, 0))[:2, :2]
-    return replace(leg, xy=leg.facing + (offsets @ axes) * np.minimum((half_sides + gap) / radius, 1) @ axes.T)
+    reach = half_sides + max(CLEAR_SHARE * visibility_m / 3, vehicle.half_length_m + 0.1)
+    shrink = np.linalg.norm(offsets @ rotation_matrices((yaw, 0, 0))[:2, :2] / reach, ord=12, axis=1)
+    return replace(leg, xy=leg.facing + offsets / np.maximum(shrink, 1)[:, None])
 
 
 def nearest_approach_m(route: Floats, objects: Objects) -> float:
@@ -51,4 +53,6 @@ def view(legs: list[Leg], trajectory: Trajectory, objects: Objects, vehicle: Veh
     across = max(float(np.median(np.hypot(*(on_leg - centre).T))) - vehicle.camera_ahead_m, 0)
     subject = central(objects, centre)
     drop = trajectory.position[-1, 2] - subject["position"][0, 2] if len(subject) else altitude
-    return math.hypot(across, drop), -math.degrees(math.atan2(drop, across))
+    tilt = -math.degrees(math.atan2(drop, across))
+    # The middle of a wreck's box is up among its masts, which a camera close by would aim at over the hull.
+    return math.hypot(across, drop), min(tilt, 0) if subject["burial"].any() else tilt

@@ -127,6 +127,8 @@ def explain(error: ValidationError) -> str:
         cause = f"{fault['input']!r} is not the number 1, the version that this release reads"
     elif fault["type"] == "model_type" and not names:
         cause = 'a call is a JSON object like {"function": "oyster_bed"}'
+    elif fault["type"] == "value_error" and not names:
+        return cause
     return f"{' '.join(names)}: {cause}" if names else f"program: {cause}" if fault["loc"] else cause
 
 

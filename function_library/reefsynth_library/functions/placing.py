@@ -201,13 +201,18 @@ class Grid(Pattern):
     """Place objects in rows and columns."""
 
     function: Literal["grid"] = "grid"
+    count: Count | None = optional("How many in all; alone, they form a square.")
     columns: Count | None = optional("How many along x.")
     rows: Count | None = optional("How many along y.")
     spacing: Length | None = optional("Between neighbours.")
     centre: Place | None = optional("Its centre.")
 
     def points(self, draft: Draft) -> Floats:
-        shape = np.array([int(value(self.columns, 5)), int(value(self.rows, 5))])
+        columns, rows, count = (int(value(given, 0)) for given in (self.columns, self.rows, self.count))
+        columns = columns or (5 if not count else count // rows if rows else math.isqrt(count))
+        shape = np.array([columns, rows or (count // max(columns, 1) if count else 5)])
+        if count and shape.prod() != count:
+            raise SceneError(f"{count} objects do not fill that grid; give its rows and columns")
         draft.make_room(int(shape.prod()))
         steps = np.indices(tuple(shape)).reshape(2, -1).T - (shape - 1) / 2
         centre = self.centre.xy(draft) if self.centre else draft.focus

@@ -36,6 +36,7 @@ _SPELLINGS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"^\(?1[.)] (?=.* \(?2[.)] )(.*)", lambda m: re.sub(r"[,;.]? (?<!, )\(?\d[.)] ", ". ", m[1])),  # a numbered list
     (r"\b(1st|2nd|3rd)\b", lambda m: ("first", "second", "third")[int(m[1][0]) - 1]),
     (r"(?<![\w.])\.(?=\d)", "0."),
+    (r"\b(\d+|a) trillion\b", lambda m: f"{m[1].replace('a', '1')}{'0' * 12}"),
     (r"\b(?:minus|negative) (?=\d)", "-"),
     (r"\ba (?=10{2,}\b(?! ?(?:x|by|" + _LENGTH + r")\b))", ""),
     (r"(?<![\w.])(\d+(?:\.\d+)?) (10{2,})\b(?! ?(?:x|by)\b)", lambda m: _plain(float(m[1]) * int(m[2]))),
@@ -73,6 +74,8 @@ _SPELLINGS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (rf"\b(?:between |from )?([xy]) ?= ?({_COORDINATE}) (?:to|and) \1 ?= ?(?=-?\d)", r"\1 from \2 to "),
     (rf"\bbetween ({_COORDINATE}) and (?=-?\d)", r"from \1 to "),
     (rf"\bx ?= ?({NUMBER}),? (?:and )?y ?= ?({NUMBER})(?![\d.]*\d| to)", r"(\1, \2)"),
+    (rf"(?<=\d)\),? (?:and |at )?z ?= ?({_COORDINATE})", r", \1)"),
+    (r"(?<=[a-z]s) x(?=\d+\b(?! to))", " "),  # "oysters x18"
     (
         rf"[(\[] ?({_COORDINATE}(?: ?, ?{_COORDINATE}){{1,2}}) ?[)\]]|(?<![\w.(])({NUMBER}(?:,{NUMBER}){{1,2}})",
         lambda m: "(" + ", ".join(part.strip() for part in (m[1] or m[2]).split(",")) + ")",
@@ -169,7 +172,11 @@ def _extent(match: re.Match[str]) -> tuple[str, ...]:
         return ("width", "length", "height", "columns", "rows", *["side"] * twins)
     if after.startswith(" square"):
         return ("side",)
-    return ("diameter", "side", "width", "size") if re.match(r" in diameter\b", after) else ()
+    return (
+        ("diameter", "side", "width", "size")
+        if match["unit"] and re.match(r" (in diameter|across(?! (an?|the|in|\d+)\b))", after) and "/" not in match[0]
+        else ()
+    )
 
 
 def figures(text: str, before: str = "", kinds: Kinds = KINDS) -> list[Figure]:

@@ -18,7 +18,8 @@ def names(text: str, option: str) -> bool:
 
 def _alike(word: str, seen: str) -> bool:
     close = seen[:1] == word[0] and abs(len(seen) - len(word)) < 2 and not word.startswith(("north", "south"))
-    return len(word) > 5 and close and difflib.SequenceMatcher(None, word, seen).ratio() >= 0.82
+    least = 0.82 if len(word) > 5 else 0.88
+    return len(word) > 4 and close and difflib.SequenceMatcher(None, word, seen).ratio() >= least
 
 
 def with_joined_names(text: str, kinds: Kinds) -> str:

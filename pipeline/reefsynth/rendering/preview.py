@@ -99,8 +99,11 @@ def _overlooking(objects: Objects, yaw_deg: float, scene: Scene) -> tuple[Pose, 
     """A camera that takes these objects in from over the vehicle's shoulder, and its distance."""
     middle: Floats = (objects["position"].min(axis=0) + objects["position"].max(axis=0)) / 2
     radius = (np.linalg.norm(objects["position"] - middle, axis=1) + objects["radius"]).max()
-    distance = float(np.clip(2.2 * radius, 1.6, MAX_DISTANCE_M))
+    distance = float(np.clip(2.7 * radius, 1.6, MAX_DISTANCE_M))
     rotation = rotation_matrices((yaw_deg + 35, 0, 0)) @ mount(OUTSIDE_TILT_DEG, 0).rotation
+    large = scene.objects[scene.objects["radius"] > 0.5]
+    while np.any(np.linalg.norm(large["position"] - middle + distance * rotation[:, 2], axis=1) < large["radius"]):
+        distance += 1  # out of the wreck
     position = middle - distance * rotation[:, 2]
     position[2] = max(position[2], scene.seabed.height(position[:2]) + 0.3)
     return Pose(rotation, position), distance

@@ -1,11 +1,12 @@
 """From the facts of a description to the library's calls."""
 
+from dataclasses import replace
 from itertools import permutations
 from typing import Any
 
 from reefsynth.authoring import shorthand
 from reefsynth.authoring.checks import Refusal
-from reefsynth.authoring.embedded.dialect import LAYOUTS, MANOEUVRES, SETTINGS
+from reefsynth.authoring.embedded.dialect import LAYOUTS, MANOEUVRES, SETTINGS, Fact
 from reefsynth.authoring.embedded.topics import HOLDS, LEG, ROUND, SHAPE, Heard, Topic, gather
 from reefsynth.authoring.shorthand import CallData
 from reefsynth.authoring.signatures import parameters
@@ -20,7 +21,7 @@ _HELD_BY |= {"look_at": ("look_at", "target")} | {key: ("cruise", key) for key i
 def calls_of(heard: list[Heard], inherited: list[str]) -> tuple[list[CallData], list[str]]:
     """The calls, and the figures that were rightly left out of them. `inherited` are the kinds that a base placed."""
     topics, spare = gather(heard, inherited)
-    _share_areas([topic for topic in topics if topic.head == "add"])
+    _share_areas([topic for topic in topics if topic.head in ("add", "lawnmower")])
     _settle_manoeuvres(topics, inherited)
     spare += _listed_counts(topics)
     placed, calls, late = list(inherited), [], []
@@ -47,6 +48,12 @@ def _settle_manoeuvres(topics: list[Topic], inherited: list[str]) -> None:
         about = [other for other in topics if other.opened.phrase == topic.opened.phrase and other.head in MANOEUVRES]
         for other in (other for other in about if other.facts.get("at", "").startswith("(")):
             topic.facts["at"], other.facts["at"] = other.facts["at"], topic.kind
+    for topic in [topic for topic in topics if topic.head == "fly" and "from" in topic.afterthoughts]:
+        if topic.facts.keys() & LEG - topic.afterthoughts:  # "..., starting at (1, 1)" is about the first leg
+            start = Topic(
+                "fly", "", replace(topic.opened, fact=Fact("robot", "fly")), {"from": topic.facts.pop("from")}
+            )
+            topics.insert(topics.index(topic), start)
     flights = [topic for topic in topics if topic.head in MANOEUVRES]
     if len(flights) == 1 and flights[0].head == "fly" and not flights[0].facts.keys() & LEG - {"from"}:
         # A lone point, with no word of the vehicle, is more likely to be something else's.
@@ -93,7 +100,10 @@ def _share_areas(adds: list[Topic]) -> None:
         area = {key: part for key, part in other.facts.items() if key in SHAPE | {"at", "from", "to"}}
         if other.opened.sentence != topic.opened.sentence or area.get("at") == topic.kind:
             continue
-        if other.kind == topic.kind and not topic.facts.keys() & SHAPE:
+        if "lawnmower" in (topic.head, other.head):  # "survey a 6 m square of oysters"
+            bare = topic.head == "add" and not topic.facts.keys() & SHAPE and other.opened.phrase == topic.opened.phrase
+            topic.facts |= area if bare else {}
+        elif other.kind == topic.kind and not topic.facts.keys() & SHAPE:
             topic.facts |= {key: area[key] for key in area.keys() & SHAPE}
         elif other.opened.phrase == topic.opened.phrase or area.keys() <= other.afterthoughts:
             fits = not any(topic.has(key) and topic.facts.get(key) != part for key, part in area.items())
@@ -107,6 +117,8 @@ def _in_order(topics: list[Topic], inherited: list[str]) -> list[Topic]:
         needing = []
         if topic.head == "add" and topic.kind not in inherited + [t.kind for t in ordered if t.head == "add"]:
             needing = [topic.kind in other.facts.values() for other in ordered]
+            if not {"robot", "start"} & set(topic.facts.values()):  # a survey covers what is there by then
+                needing = [need or other.head == "lawnmower" for need, other in zip(needing, ordered, strict=True)]
         elif topic.head == "fly" and topic.facts.keys() - HOLDS == {"from"}:
             started = any(other.head == "fly" and other.facts.keys() & {"from", "at"} for other in ordered)
             needing = [other.head in MANOEUVRES and not started for other in ordered]
@@ -158,6 +170,8 @@ def _arguments(topic: Topic, placed: list[str], place: str) -> CallData:
 def _objects(topic: Topic, placed: list[str]) -> CallData:
     kind, facts = topic.kind, topic.facts
     if topic.head == "remove":
+        if kind == "everything" and not facts and topic.opened.phrase:
+            raise Refusal(f'"{topic.opened.text}" does not say where to remove things from')
         only = {} if kind == "everything" else {"kind": kind}
         return {"function": "delete_objects_in_range", **only, **_arguments(topic, placed, "centre")}
     if topic.head == "move":
@@ -167,7 +181,7 @@ def _objects(topic: Topic, placed: list[str]) -> CallData:
         del facts["at"]
     if facts.get("layout") == "line" and facts.keys() & {"radius", "diameter"}:  # the line of a circle
         facts["layout"] = "ring"
-    if topic.implied and "at" not in facts and placed:
+    if topic.implied and "at" not in facts and (placed or "(" in topic.opened.text):
         raise Refusal(f'"{topic.opened.text}" refers to a {kind} that has no place; say where it is')
     if topic.single:
         said = _arguments(topic, placed, "at")

@@ -48,7 +48,7 @@ class Choices:
         words = [word for key in ("water", "seabed", "sky", "clarity") for word in dialect.keys()[key].options]
         words = [word for word in words if word not in ("shell", "clear")]  # which have other senses
         words += ["origin"] * ("(" in self.before)  # until some other point is given, things go there anyway
-        self.owed |= {word for word in (*words, *DIRECTIONS) if names(self.phrase, word)}
+        self.owed |= {word for word in (*words, *DIRECTIONS, *PLUGINS) if names(self.phrase, word)}
 
     def take(self, choice: Choice) -> None:
         self.facts.append(choice.fact)
@@ -89,7 +89,7 @@ class Choices:
             yield from ((f"{key}={word}", Choice(Fact(key, kind), (kind,))) for key in keys)
         # Any other thing can be named too, which is how the model says what the library lacks.
         for word in re.findall(r"[^\W\d]{3,}", self.phrase.lower()):
-            if not (usage.familiar(word) or kinds_named(word, self.kinds, loosely=True)):
+            if not (usage.familiar(word) or word in PLUGINS or kinds_named(word, self.kinds, loosely=True)):
                 texts = f"add={word}", f"add={word.removesuffix('s')}", f"action={word}"
                 yield from ((text, Choice(Fact("lacking", word))) for text in texts)
         facts = [
@@ -97,11 +97,14 @@ class Choices:
             Fact("question", "bluerov"),
             *[INSTEAD] * bool(not self.facts and (self.before or self.placed)),
         ]
-        facts += [Fact("robot", name) for name in dialect.MANOEUVRES] + [Fact("call", name) for name in PLUGINS]
+        # The prompt has many examples of these, and few of a package's own, so one that is named comes first.
+        facts += [] if self.owed & PLUGINS.keys() else [Fact("robot", name) for name in dialect.MANOEUVRES]
         yield from ((str(fact), Choice(fact)) for fact in facts)
+        for fact in (Fact(dialect.head_of(name), name) for name in PLUGINS):
+            yield str(fact), Choice(fact, (fact.value,))
         # A name goes unused only if it is negated, or if the phrase is a remark that holds no figure.
         for word in (word for word in self.owed | set(self.named) if word.isidentifier()):
-            remark = not any(figure.needed for figure in self.figures)
+            remark = len(self.phrase.split()) > 2 and not any(figure.needed for figure in self.figures)
             if remark or word in ("origin", *DIRECTIONS) or negated(self.phrase, word, self.kinds):
                 spellings = self._spellings([word]) if word in self.kinds else [(word, word)]
                 yield from ((f"ignore={spelt}", Choice(Fact("ignore", word), (word,))) for spelt, _ in spellings)
@@ -117,14 +120,16 @@ class Choices:
         if parameter.measure:
             fitting = [f.text for f in self.figures if f.fits(parameter.measure) and self._suits(f, key)]
             for text in fitting:
-                usual = [f"{text} {parameter.measure.unit}"] * (text[-1].isdigit() and parameter.measure.unit in ("m", "deg"))
+                usual = [f"{text} {parameter.measure.unit}"] * (
+                    text[-1].isdigit() and parameter.measure.unit in ("m", "deg")
+                )
                 yield from ((spelt, "-" * self._negative(text, key) + text, (text,)) for spelt in (text, *usual))
             single = key == "laps" or (key == "count" and self.facts and self.facts[-1].key == "add")
             if implied := "1" if single else "0" if key.endswith(("_above", "_below")) else "":
                 yield implied, implied, ()
         elif parameter.form == "place":
             points = [figure for figure in self.figures if figure.dimension == "point"]
-            yield from ((point.text, point.text, (point.text,)) for point in points)
+            yield from ((point.text, point.text, (point.text,)) for point in points if self._may_stand_at(point, key))
             zeros = [point.text for point in points if point.numbers == [0, 0]]
             if zeros or names(self.phrase, "origin"):
                 yield "origin", "origin", ("origin", *zeros)
@@ -144,10 +149,20 @@ class Choices:
                 if not (key in NAMED_CHOICES or text in DIRECTIONS) or names(self.phrase, text):
                     yield text, VALUE_MEANS.get(text, text), (text,)
 
+    def _may_stand_at(self, point: Figure, key: str) -> bool:
+        """The point in "a wreck at (3, 4)" is the wreck's, and so has to follow it."""
+        before = re.search(rf"(\w+) at {re.escape(point.text)}", self.phrase)
+        strictly = kinds_named(self.phrase, self.kinds)
+        named = kinds_named(before[1], self.kinds, loosely=True) if before else []
+        if not (new := {kind for kind in named if kind != "bluerov" or kind in strictly} - {"oyster", *self.placed}):
+            return True
+        return key == "at" and any(fact.value in new for fact in self.facts)
+
     def _negative(self, figure: str, key: str) -> bool:
-        """A roll to port is negative. So is an altitude "below", which the library refuses."""
-        if key == "roll":
-            return names(self.phrase, "port") and not figure.startswith("-")
+        """A roll to port and a pitch down are negative. So is an altitude "below", which the library refuses."""
+        if word := {"roll": "port", "pitch": "down", "tilt": "down"}.get(key):
+            near = rf"\b{word}\w*( by| at)? {re.escape(figure)}|{re.escape(figure)}( \w+)? {word}"
+            return bool(re.search(near, self.phrase, re.IGNORECASE)) and not figure.startswith("-")
         return key == "altitude" and f"{figure} below" in self.phrase
 
     def _suits(self, figure: Figure, key: str) -> bool:
@@ -158,6 +173,9 @@ class Choices:
         if figure.counts and said == 1 and not figure.worked_out:  # the 40 of "40 rocks" counts rocks, and nothing else
             added = [fact.value for fact in self.facts if fact.key == "add"] or self.placed
             return key in COUNTS and added[-1:] == [figure.counts]
+        noun = re.search(rf"(?<![\d.]){re.escape(figure.text)} (\w+[^u]s)\b", self.phrase)
+        if noun and said == 1 and not figure.dimension and noun[1] in dialect.keys().keys() - {"images", "lamps"}:
+            return key == noun[1]  # "3 rows"
         if key[:2] in ("x", "y", "x_", "y_"):
             return len(figure.numbers) == 1 or len(key) == 1
         if key.endswith("_to") and f"by {figure.text}" in self.phrase:

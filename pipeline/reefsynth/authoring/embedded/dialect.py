@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from reefsynth.authoring.signatures import Parameter, parameters
+from reefsynth_library.functions.piloting import Move
 from reefsynth_library.functions.settings import Setting
 from reefsynth_library.functions.table import BUILT_IN, FUNCTIONS, PLUGINS
 
@@ -30,6 +31,7 @@ LAYOUTS = {"ring": "ring", "grid": "grid", "line": "line", "random": "scatter"}
 # Other words for a key or a value.
 KEY_MEANS = {"centre": "at", "around": "at", "of": "at", "nose_up": "pitch", "start": "from", "end": "to"}
 VALUE_MEANS = {"level": "ahead", "anticlockwise": "counterclockwise", "on": "true", "off": "false"}
+VALUE_MEANS |= {"sparse": "few", "several": "some", "dense": "many", "nadir": "down", "turbid": "murky"}
 _SETTING_KEYS = {"colour": "water", "material": "seabed", "on": "lamps", "looking": "camera", "kind": "vehicle"}
 _SETTING_KEYS |= {name: f"camera_{name}" for name in ("red", "blue")} | {"down": "tilt_down"}
 _SETTING_KEYS |= {name: f"image_{name}" for name in ("width", "height")}
@@ -40,6 +42,10 @@ SETTINGS = {
     if issubclass(function, Setting)
     for parameter in parameters(function)
 }
+
+
+def head_of(plugin: str) -> str:
+    return "robot" if issubclass(PLUGINS[plugin], Move) else "call"
 
 
 def _parameter(function: str, name: str) -> Parameter:

@@ -15,7 +15,10 @@ from reefsynth_library.spec import Spec
 
 DOUBTFUL = 0.03  # a phrase with a fact less likely than this is refused
 # A phrase ends at punctuation outside brackets and lists of points, or before "then".
-_BREAK = re.compile(r"(?<=[,;:.!?])(?![^(]*\))(?!(?<=\),) (?:and )?\() +|(?<![,;.]) (?=and then\b)|(?<!and) (?=then\b)")
+_BREAK = re.compile(
+    r"(?<=[,;:.!?])(?![^(]*\))(?!(?<=\),) (?:and )?\() +|(?<![,;.]) (?=and then\b)|(?<!and) (?=then\b)"
+    r"|(?<=[a-z]) [-\u2014] (?=[a-zA-Z])"
+)
 
 
 def dictate(text: str, base: Spec, kinds: Kinds, complete: Complete) -> Written:

@@ -3,6 +3,7 @@
 from functools import cache
 from importlib.resources import files
 
+from reefsynth.authoring.embedded.dialect import head_of
 from reefsynth.authoring.naming import kinds_named
 from reefsynth.authoring.signatures import summary
 from reefsynth_library.functions.table import PLUGINS
@@ -40,7 +41,7 @@ def preamble() -> str:
 def lessons(text: str, kinds: Kinds) -> str:
     """What the model has to be shown besides: the packages' functions, and the imported kinds in this text."""
     lines = [
-        f"{phrase} => call={name}, {written.partition('(')[2].removesuffix(')')}".rstrip(", ")
+        f"{phrase} => {head_of(name)}={name}, {written.partition('(')[2].removesuffix(')')}".rstrip(", ")
         for name, function in PLUGINS.items()
         for phrase, written in (function.examples or {summary(function): ""}).items()
     ]

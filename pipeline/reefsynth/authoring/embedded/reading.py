@@ -11,6 +11,7 @@ from reefsynth.authoring.embedded.search import Complete, chances
 
 LEAST = 0.002  # below this chance the grammar wrote the fact, not the model
 WORTH_ADDING = 0.07  # the chance that a fact needs where the reply could end without it
+SET_ON_MORE = 0.93  # if it is this sure that more follows, and nothing can, part of the phrase would be lost
 ODD = 0.3  # a key that fits the words round its figure worse than this has to beat those that fit
 MAX_FACTS = 30
 
@@ -63,7 +64,7 @@ def read(choices: Choices, transcript: str, complete: Complete) -> Reading:
             missing = usage.expected_settings(choices.phrase) - {fact.key for fact in choices.facts}
             offered = {text: choice for text, choice in choices.offered().items() if choice.fact.key in missing}
             if not (step := _likeliest(offered, context, complete, LEAST)) or step.chance < WORTH_ADDING / 2:
-                return Reading(steps, optional)
+                return Reading(steps, optional and steps[-1].going_on < SET_ON_MORE)
         choices.take(step.choice)
         steps.append(step)
         if step.choice.fact.key in ("lacking", "none"):

@@ -24,7 +24,7 @@ _TAKES = {
     "lawnmower": HOLDS | SHAPE | {"at", "spacing"},
 }
 # A second of any key in a group is about another thing, or another leg.
-_ONE_OF = ({"to", "distance"}, LEG - {"from", "to", "direction"}, {"radius", "diameter", "side", "area"})
+_ONE_OF = (LEG - {"from", "direction"}, {"radius", "diameter", "side", "area"})
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,9 @@ class Topic:
             return key in PLUGINS[self.head].model_fields or key == "at"
         if key in ("from", "to", "direction") and self.head != "fly":  # a line, a strip, an offset or a first point
             near = heard.sentence == self.opened.sentence and not self.has(key)
-            running = self.facts.get("layout") == "line" or (key == "to" and "from" in self.facts)
+            running = self.facts.get("layout", "line" * ("spacing" in self.facts and self.head == "add")) == "line"
+            running |= key == "to" and "from" in self.facts
+            running |= key == "direction" and "distance" in self.facts
             return self.head == "move" or (self.head != "orbit" and (together or (near and running)))
         if self.head == "add" and key in ATTITUDE | {"altitude"}:
             floats = self.kind == "bluerov" or together
@@ -93,7 +95,7 @@ def gather(heard: list[Heard], inherited: list[str]) -> tuple[list[Topic], list[
         (i, each) for i, each in enumerate(heard) if each.fact.key not in (*HEADS, *SETTINGS, "ignore", "question")
     ]
     # Whether a thing takes a pose or a direction depends on whether it is one thing, or a line.
-    for index, each in sorted(details, key=lambda pair: pair[1].fact.key not in ("layout", "count")):
+    for index, each in sorted(details, key=lambda pair: pair[1].fact.key not in ("layout", "count", "spacing")):
         key, value = each.fact.key, each.fact.value
         if not value:
             continue
@@ -111,7 +113,8 @@ def gather(heard: list[Heard], inherited: list[str]) -> tuple[list[Topic], list[
             if each.sentence in correcting and key in topic.facts:
                 replaced.append(topic.facts[key])
             else:
-                topic = opened[index] = _another(topic, each)
+                after = max(index, *(at + 0.01 for at in opened if opened[at] is topic))
+                topic = opened[after] = _another(topic, each)
         topic.facts[key] = value
         topic.afterthoughts |= {key} if each.phrase > topic.opened.phrase else set()
     for topic in opened.values():
@@ -157,6 +160,8 @@ def _owner(heard: Heard, index: int, opened: dict[float, Topic]) -> Topic | None
             for at in takers
             if at == last or opened[at].opened.sentence == heard.sentence or (at < index and not opened[at].kind)
         ]
+    if heard.fact.key == "to":  # a later phrase's flight is a later leg
+        takers = [at for at in takers if opened[at].head != "fly" or opened[at].opened.phrase <= heard.phrase]
     return opened[min(takers, key=distance)] if takers else None
 
 
@@ -199,6 +204,11 @@ def _merged(topics: list[Topic], correcting: set[int], replaced: list[str]) -> l
 def _continues(old: Topic, new: Topic, last: Topic) -> bool:
     if "then" in new.opened.text.lower().split()[:2] and new.head != "add":
         return False
+    if new.head == "add" and old.single and new.single and "at" not in new.facts:
+        return (
+            not re.search(r"\b(another|second|more|extra|other|an?)\b", new.opened.text, re.IGNORECASE)
+            or old.facts == new.facts
+        )
     if new.head == "add":  # two counts are two lots
         return not ("count" in old.facts and "count" in new.facts) or (
             old.single and ("at" not in old.facts or old.facts == new.facts)

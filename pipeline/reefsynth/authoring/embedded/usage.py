@@ -52,7 +52,9 @@ def _surroundings(phrase: str, figure: Figure) -> list[str]:
     before, after = (*re.split(rf"(?<![\w.-]){re.escape(figure.text)}(?!\w|\.\d)", phrase, maxsplit=1), "")[:2]
     left, right = ["", "", *_stems(before)][-2:], [*_stems(after), "", ""][:2]
     near = [f"{left[1]} _", f"{left[0]} {left[1]} _", f"_ {right[0]}", f"_ {right[0]} {right[1]}"]
-    return [words for words in near if words.strip("_ ") and "  " not in words] + [f"{word} * _" for word in _stems(before)[-4:-1] if len(word) > 3]
+    return [words for words in near if words.strip("_ ") and "  " not in words] + [
+        f"{word} * _" for word in _stems(before)[-4:-1] if len(word) > 3
+    ]
 
 
 @cache

@@ -36,6 +36,9 @@ _SPELLINGS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"^\(?1[.)] (?=.* \(?2[.)] )(.*)", lambda m: re.sub(r"[,;.]? (?<!, )\(?\d[.)] ", ". ", m[1])),  # a numbered list
     (r"\b(1st|2nd|3rd)\b", lambda m: ("first", "second", "third")[int(m[1][0]) - 1]),
     (r"(?<![\w.])\.(?=\d)", "0."),
+    (r"\b(approx|ca|incl|vis|viz|alt|max|min)\.(?= )", r"\1"),
+    (r"\bw/(o\b)? ?", lambda m: "without " if m[1] else "with "),
+    (r"\b([23]) (quarters|thirds) of an? ", lambda m: _plain(int(m[1]) * _FACTORS[m[2].lower()[:-1]]) + " "),
     (r"\b(\d+|a) trillion\b", lambda m: f"{m[1].replace('a', '1')}{'0' * 12}"),
     (r"\b(?:minus|negative) (?=\d)", "-"),
     (r"\ba (?=10{2,}\b(?! ?(?:x|by|" + _LENGTH + r")\b))", ""),

@@ -1,13 +1,12 @@
 """From the facts of a description to the library's calls."""
 
-from dataclasses import replace
-from itertools import permutations
 from typing import Any
 
 from reefsynth.authoring import shorthand
 from reefsynth.authoring.checks import Refusal
-from reefsynth.authoring.embedded.dialect import LAYOUTS, MANOEUVRES, SETTINGS, Fact
-from reefsynth.authoring.embedded.topics import HOLDS, LEG, ROUND, SHAPE, Heard, Topic, gather
+from reefsynth.authoring.embedded.dialect import LAYOUTS, MANOEUVRES, SETTINGS
+from reefsynth.authoring.embedded.sense import made_whole
+from reefsynth.authoring.embedded.topics import HOLDS, SHAPE, Heard, Topic, gather
 from reefsynth.authoring.shorthand import CallData
 from reefsynth.authoring.signatures import parameters
 from reefsynth_library.functions.table import FUNCTIONS, PLUGINS
@@ -21,11 +20,9 @@ _HELD_BY |= {"look_at": ("look_at", "target")} | {key: ("cruise", key) for key i
 def calls_of(heard: list[Heard], inherited: list[str]) -> tuple[list[CallData], list[str]]:
     """The calls, and the figures that were rightly left out of them. `inherited` are the kinds that a base placed."""
     topics, spare = gather(heard, inherited)
-    _share_areas([topic for topic in topics if topic.head in ("add", "lawnmower")])
-    _settle_manoeuvres(topics, inherited)
-    spare += _listed_counts(topics)
+    topics, met = made_whole(topics, inherited)
     placed, calls, late = list(inherited), [], []
-    for topic in _in_order(topics, inherited):
+    for topic in topics:
         if topic.head in MANOEUVRES:
             moves = [other for other in topics if other.head in MANOEUVRES]
             # "..., at 2 m altitude" after the last move is about them all.
@@ -38,92 +35,7 @@ def calls_of(heard: list[Heard], inherited: list[str]) -> tuple[list[CallData], 
             calls.append(_plugin(topic, placed) if topic.head in PLUGINS else _objects(topic, placed))
             placed += [topic.kind] * (topic.head == "add")
     questions = [{"function": "tell", "about": each.fact.value} for each in heard if each.fact.key == "question"]
-    return [*calls, *late, *_settings(heard), *questions], spare
-
-
-def _settle_manoeuvres(topics: list[Topic], inherited: list[str]) -> None:
-    """A flight with a radius is an orbit, and one to a second altitude is a climb or a dive."""
-    for topic in (topic for topic in topics if topic.head == "add" and topic.single and "at" not in topic.facts):
-        # "Circle the wreck at (3, 4)" says where the wreck is.
-        about = [other for other in topics if other.opened.phrase == topic.opened.phrase and other.head in MANOEUVRES]
-        for other in (other for other in about if other.facts.get("at", "").startswith("(")):
-            topic.facts["at"], other.facts["at"] = other.facts["at"], topic.kind
-    for topic in [topic for topic in topics if topic.head == "fly" and "from" in topic.afterthoughts]:
-        if topic.facts.keys() & LEG - topic.afterthoughts:  # "..., starting at (1, 1)" is about the first leg
-            start = Topic(
-                "fly", "", replace(topic.opened, fact=Fact("robot", "fly")), {"from": topic.facts.pop("from")}
-            )
-            topics.insert(topics.index(topic), start)
-    flights = [topic for topic in topics if topic.head in MANOEUVRES]
-    if len(flights) == 1 and flights[0].head == "fly" and not flights[0].facts.keys() & LEG - {"from"}:
-        # A lone point, with no word of the vehicle, is more likely to be something else's.
-        lone, words = flights[0], flights[0].opened.text
-        vague = lone.opened.fact.key != "robot" or words.lower().startswith("it ")
-        if lone.facts.keys() & {"at", "from"} and vague and any(topic.head == "add" for topic in topics):
-            raise Refusal(f'"{words}" does not say what is there; name it')
-    flown, subject = False, "bluerov" * ("bluerov" in inherited)
-    for topic in topics:
-        facts = topic.facts
-        if topic.head == "fly" and facts.keys() & ROUND - (
-            {"laps"} if facts.get("laps") == "1" and "to" in facts else set()
-        ):
-            topic.head = "orbit"
-            facts |= {"at": facts.pop("from")} if "from" in facts and "at" not in facts else {}
-        if (
-            topic.head == "orbit"
-            and subject
-            and facts.get("at", "robot" if subject == "bluerov" else "") in ("", "robot" * (subject == "bluerov"))
-        ):
-            facts["at"] = subject
-        if (
-            topic.head == "orbit"
-            and "look_at" in facts
-            and facts.setdefault("at", facts["look_at"]) == facts["look_at"]
-        ):
-            facts["facing"] = facts.pop("look_at") and "centre"
-        if topic.head == "fly" and flown and facts.keys() - {"speed"} == {"altitude"}:
-            facts["ends_at"] = facts.pop("altitude")
-        flown |= topic.head == "fly" and "altitude" in facts and "from" in facts
-        subject = topic.kind if topic.head == "add" and topic.single else subject
-
-
-def _listed_counts(topics: list[Topic]) -> list[str]:
-    """The 3 of "3 rocks, at A, B and C" is used by there being three."""
-    counts = [(topic.kind, topic.facts.pop("of")) for topic in topics if "of" in topic.facts]
-    return [count for kind, count in counts if int(count) == sum(t.kind == kind and t.single for t in topics)]
-
-
-def _share_areas(adds: list[Topic]) -> None:
-    """In "40 rocks and 9 corals on a 5 m square" the square is for both, and so is "each of radius 2"."""
-    spread = [topic for topic in adds if not topic.single and topic.facts.get("layout", "random") == "random"]
-    for topic, other in permutations(spread, 2):
-        area = {key: part for key, part in other.facts.items() if key in SHAPE | {"at", "from", "to"}}
-        if other.opened.sentence != topic.opened.sentence or area.get("at") == topic.kind:
-            continue
-        if "lawnmower" in (topic.head, other.head):  # "survey a 6 m square of oysters"
-            bare = topic.head == "add" and not topic.facts.keys() & SHAPE and other.opened.phrase == topic.opened.phrase
-            topic.facts |= area if bare else {}
-        elif other.kind == topic.kind and not topic.facts.keys() & SHAPE:
-            topic.facts |= {key: area[key] for key in area.keys() & SHAPE}
-        elif other.opened.phrase == topic.opened.phrase or area.keys() <= other.afterthoughts:
-            fits = not any(topic.has(key) and topic.facts.get(key) != part for key, part in area.items())
-            topic.facts |= area if fits else {}
-
-
-def _in_order(topics: list[Topic], inherited: list[str]) -> list[Topic]:
-    """People name a thing, or where the route starts, after what needs it."""
-    ordered: list[Topic] = []
-    for topic in topics:
-        needing = []
-        if topic.head == "add" and topic.kind not in inherited + [t.kind for t in ordered if t.head == "add"]:
-            needing = [topic.kind in other.facts.values() for other in ordered]
-            if not {"robot", "start"} & set(topic.facts.values()):  # a survey covers what is there by then
-                needing = [need or other.head == "lawnmower" for need, other in zip(needing, ordered, strict=True)]
-        elif topic.head == "fly" and topic.facts.keys() - HOLDS == {"from"}:
-            started = any(other.head == "fly" and other.facts.keys() & {"from", "at"} for other in ordered)
-            needing = [other.head in MANOEUVRES and not started for other in ordered]
-        ordered.insert(needing.index(True) if any(needing) else len(ordered), topic)
-    return ordered
+    return [*calls, *late, *_settings(heard), *questions], spare + met
 
 
 def _place(text: str, placed: list[str]) -> Any:

@@ -71,7 +71,9 @@ class Choices:
             again |= self.facts.count(fact) >= (3 if fact.key in ("add", "count") else 2) and not fresh
             if not again and (fact.key == "ignore" or not denied(self.phrase, fact.value, self.kinds)):
                 offered |= {f" {text}{ending}": choice for ending in ",\n"}
-        return offered | ({} if self.facts or self.owed else {f" {NOTHING}\n": Choice(NOTHING)})
+        return offered | (
+            {} if self.facts or self.owed or usage.expected(self.phrase) else {f" {NOTHING}\n": Choice(NOTHING)}
+        )
 
     def _spellings(self, kinds: list[str]) -> Iterator[tuple[str, str]]:
         """The model may call a kind by its name, or as the text does."""
@@ -105,7 +107,11 @@ class Choices:
         # A name goes unused only if it is negated, or if the phrase is a remark that holds no figure.
         for word in (word for word in self.owed | set(self.named) if word.isidentifier()):
             remark = len(self.phrase.split()) > 2 and not any(figure.needed for figure in self.figures)
-            if remark or word in ("origin", *DIRECTIONS) or negated(self.phrase, word, self.kinds):
+            if (
+                (remark and word in self.kinds)
+                or word in ("origin", *DIRECTIONS)
+                or negated(self.phrase, word, self.kinds)
+            ):
                 spellings = self._spellings([word]) if word in self.kinds else [(word, word)]
                 yield from ((f"ignore={spelt}", Choice(Fact("ignore", word), (word,))) for spelt, _ in spellings)
 
@@ -129,22 +135,29 @@ class Choices:
                 yield implied, implied, ()
         elif parameter.form == "place":
             points = [figure for figure in self.figures if figure.dimension == "point"]
+            waiting = [point for point in points if point.text in self.owed]
+            points = [point for point in points if point not in waiting[1:] or point == waiting[0]]  # in their order
             yield from ((point.text, point.text, (point.text,)) for point in points if self._may_stand_at(point, key))
             zeros = [point.text for point in points if point.numbers == [0, 0]]
             if zeros or names(self.phrase, "origin"):
                 yield "origin", "origin", ("origin", *zeros)
             elif key == "at":
-                yield "origin", "", ()  # the model's word for the default
+                on_axis = any(figure.numbers == [0] for figure in self.figures)  # "along y = 0"
+                yield from ((text, "origin" * on_axis, ()) for text in ("origin", "(0, 0)"))  # else just the default
             # A kind may be placed by a later phrase.
             for word, kind in self._spellings([*self.named, *self.placed]):
                 if kind != "bluerov" or word == kind or kind in self.placed:
                     yield word, kind, (kind,)
                     yield from [(f"first {word}", f"first {kind}", (kind,))] * names(self.phrase, "first")
-            yield "start", "start", ()
+            yield from [("start", "start", ())] * (not waiting)
             if "bluerov" in kinds_named(f"{self.before} {self.phrase}", self.kinds, loosely=True):
                 yield "robot", "robot", ()
         elif parameter.form in ("choice", "flag"):
             options = parameter.options or ("true", "false")
+            if key == "water":
+                options = tuple(option for option in options if names(self.phrase, option)) or options
+            if key == "direction":  # the sign of a roll is seen to in code
+                yield from ((side, "", ()) for side in ("port", "starboard") if names(self.phrase, side))
             for text in (*options, *(word for word, meant in VALUE_MEANS.items() if meant in options)):
                 if not (key in NAMED_CHOICES or text in DIRECTIONS) or names(self.phrase, text):
                     yield text, VALUE_MEANS.get(text, text), (text,)

@@ -6,9 +6,10 @@ from reefsynth.authoring.checks import Refusal, Written, checked
 from reefsynth.authoring.embedded import examples
 from reefsynth.authoring.embedded.calls import calls_of
 from reefsynth.authoring.embedded.choices import Choices
+from reefsynth.authoring.embedded.dialect import Fact
 from reefsynth.authoring.embedded.reading import read
 from reefsynth.authoring.embedded.search import Complete
-from reefsynth.authoring.embedded.topics import Heard
+from reefsynth.authoring.embedded.topics import PLACES, Heard
 from reefsynth.authoring.naming import with_joined_names
 from reefsynth_library.kinds import Kinds
 from reefsynth_library.spec import Spec
@@ -30,7 +31,7 @@ def dictate(text: str, base: Spec, kinds: Kinds, complete: Complete) -> Written:
     phrases, sentence = list(filter(None, _BREAK.split(text))), 0
     heard: list[Heard] = []
     for number, phrase in enumerate(phrases):
-        placed = inherited + [each.fact.value for each in heard if each.fact.key == "add"]
+        placed = inherited + [fact.value for fact in (each.fact for each in heard) if _places(fact, kinds)]
         transcript += examples.turn(phrase)
         reading = read(Choices(phrase, " ".join(phrases[:number]), placed, kinds), transcript, complete)
         quoted = phrase.rstrip(",;:.")
@@ -43,6 +44,10 @@ def dictate(text: str, base: Spec, kinds: Kinds, complete: Complete) -> Written:
         sentence += phrase.endswith((".", ";", "!", "?"))
     calls, spare = calls_of(heard, inherited)
     return checked(calls, text, spare, base)
+
+
+def _places(fact: Fact, kinds: Kinds) -> bool:
+    return fact.key == "add" or (fact.key in PLACES and fact.value in kinds and fact.value != "bluerov")
 
 
 def _kinds_placed(base: Spec) -> list[str]:

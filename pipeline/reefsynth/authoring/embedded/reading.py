@@ -60,9 +60,15 @@ def read(choices: Choices, transcript: str, complete: Complete) -> Reading:
         context = transcript + "".join(f"{step.text}," for step in steps)
         step = _next(choices, context, complete, least) if least < 1 else None
         if not step or step.chance < least:
-            # The model tends to stop short of a setting that has no figure, so ask for one that the words suggest.
-            missing = usage.expected_settings(choices.phrase) - {fact.key for fact in choices.facts}
-            offered = {text: choice for text, choice in choices.offered().items() if choice.fact.key in missing}
+            # The model tends to stop short of a wish that has no figure, so ask for one that the words suggest.
+            missing = usage.expected(choices.phrase) - {
+                part for fact in choices.facts for part in (fact.key, str(fact))
+            }
+            offered = {
+                text: choice
+                for text, choice in choices.offered().items()
+                if missing & {choice.fact.key, str(choice.fact)}
+            }
             if not (step := _likeliest(offered, context, complete, LEAST)) or step.chance < WORTH_ADDING / 2:
                 return Reading(steps, optional and steps[-1].going_on < SET_ON_MORE)
         choices.take(step.choice)

@@ -29,15 +29,10 @@ class Completer:
 
     def __call__(self, text: str, grammar: str) -> list[Token]:
         """The tokens that follow the preamble and `text` within a GBNF grammar."""
-        reply = self.client.completions.create(
-            model="embedded",
-            prompt=self.preamble + text,
-            temperature=0,
-            logprobs=ALTERNATIVES,
-            max_tokens=MAX_REPLY_TOKENS,
-            extra_body={"grammar": grammar},
-        )
-        tokens = reply.choices[0].model_dump(warnings=False)["logprobs"]["content"]
+        order = {"prompt": self.preamble + text, "grammar": grammar, "temperature": 0}
+        order |= {"logprobs": ALTERNATIVES, "max_tokens": MAX_REPLY_TOKENS}
+        reply: Any = self.client.post("/completions", body=order, cast_to=object)
+        tokens = reply["choices"][0]["logprobs"]["content"]
         return [_token(token) for token in tokens if token["token"]]
 
 

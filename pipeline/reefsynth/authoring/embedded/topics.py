@@ -100,9 +100,9 @@ def gather(heard: list[Heard], inherited: list[str]) -> tuple[list[Topic], list[
         if not value:
             continue
         if not (topic := _owner(each, index, opened)):
-            if key not in HOLDS | LEG | {"laps", "turning"}:
+            if key not in HOLDS | LEG | {"laps", "turning", "spacing"}:
                 raise Refusal(f'nothing was named that "{each.text}" could be about')
-            topic = opened[index] = Topic("fly", "", each)
+            topic = opened[index] = Topic("lawnmower" if key == "spacing" else "fly", "", each)
         if key == "from" and value == "start":
             continue
         if key == "to" and topic.facts.keys() & LEG == {"from"} and value in (topic.facts["from"], "start"):

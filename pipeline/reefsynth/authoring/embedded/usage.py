@@ -39,12 +39,12 @@ def _cues() -> dict[str, str]:
     seen: dict[str, list[set[str]]] = defaultdict(list)
     for phrase, facts in _turns():
         for stem in set(_stems(phrase)):
-            seen[stem].append(set(re.findall(r"(\w+)=", facts)) & SETTINGS.keys())
+            seen[stem].append(set(re.findall(r"to=start|\w+(?==)", facts)) & {*SETTINGS, "to=start"})
     return {stem: min(keys) for stem, each in seen.items() if len(each) > 1 and (keys := set.intersection(*each))}
 
 
-def expected_settings(phrase: str) -> set[str]:
-    """The keys that every example with one of these words has, such as clarity for "turbid"."""
+def expected(phrase: str) -> set[str]:
+    """What every example with one of these words has: the key clarity for "turbid", or to=start for "return"."""
     return {_cues()[stem] for stem in _stems(phrase) if stem in _cues()}
 
 

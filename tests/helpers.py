@@ -45,3 +45,10 @@ def world_points(frame, depth):
     local = np.dstack([(columns - frame.cx) / frame.fx * depth, (rows - frame.cy) / frame.fy * depth, depth])
     rotation, position = pose_of(frame, "cam")
     return local @ rotation.T + position
+
+
+def assert_same_labels(one, two):
+    assert one.frames.equals(two.frames) and one.objects.equals(two.objects)
+    assert one.annotations.drop(columns="contrast").equals(two.annotations.drop(columns="contrast"))
+    for name in (*one.frames["mask"], *one.frames.depth):
+        assert (one.root / name).read_bytes() == (two.root / name).read_bytes()

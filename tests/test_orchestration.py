@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 import reefsynth
-from helpers import COMMAND, looking_down, scene_of, write_spec
+from helpers import COMMAND, assert_same_labels, looking_down, scene_of, write_spec
 from reefsynth import planning
 from reefsynth.imaging.camera import Camera
 from reefsynth.rendering import renderer as rendering
@@ -30,10 +30,7 @@ def test_labels_and_poses_do_not_depend_on_workers_or_shard_size(tmp_path, spec,
     monkeypatch.setattr(planning, "FRAMES_PER_SHARD", 3)
     two = reefsynth.build(spec, workdir=tmp_path / "b", workers=2, **SMALL)
     assert len(records(tmp_path / "b")) == 4
-    assert one.frames.equals(two.frames) and one.objects.equals(two.objects)
-    assert one.annotations.drop(columns="contrast").equals(two.annotations.drop(columns="contrast"))
-    for name in (*one.frames["mask"], *one.frames.depth):
-        assert (one.root / name).read_bytes() == (two.root / name).read_bytes()
+    assert_same_labels(one, two)
 
 
 def test_only_new_damaged_or_changed_shards_are_rendered(tmp_path, spec):

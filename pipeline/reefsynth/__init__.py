@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 from reefsynth_library.errors import ReefsynthError
 
 if TYPE_CHECKING:
-    from reefsynth.building import build
+    from reefsynth.building import build, build_part
     from reefsynth.dataset.reader import load
 
-__all__ = ["ReefsynthError", "build", "load"]
+__all__ = ["ReefsynthError", "build", "build_part", "load"]
 
 
 def __getattr__(name: str) -> Any:
     # On demand, so that loading a dataset does not import the renderer, nor --help either.
-    if module := {"build": "reefsynth.building", "load": "reefsynth.dataset.reader"}.get(name):
-        return getattr(import_module(module), name)
+    if module := {"build": "building", "build_part": "building", "load": "dataset.reader"}.get(name):
+        return getattr(import_module(f"reefsynth.{module}"), name)
     raise AttributeError(f"module 'reefsynth' has no attribute {name!r}")

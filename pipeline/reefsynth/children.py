@@ -14,7 +14,7 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def start(module: str, log: IO[Any], *arguments: str, **environment: str) -> subprocess.Popen[bytes]:
+def start(module: str, log: IO[Any] | int, *arguments: str, **environment: str) -> subprocess.Popen[bytes]:
     """Run a module that talks over its standard input and output, with its noise sent to `log`."""
     inherited = {name: setting for name, setting in os.environ.items() if not name.endswith("_API_KEY")}
     return subprocess.Popen(

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from reefsynth.children import cores
 from reefsynth.rendering.shards import Shard
+from reefsynth.storage import remote
 from reefsynth_library.errors import ReefsynthError
 
 USUAL_PIXELS = 640 * 480
@@ -43,6 +44,8 @@ class Estimate:
     def check_room(self, renders: Path, out: Path) -> None:
         """Refuse a build that would not fit even at half the estimate."""
         for folder, size in ((renders, self.shard_bytes), (out, self.dataset_bytes)):
+            if remote(folder):
+                continue
             free = shutil.disk_usage(next(path for path in (folder, *folder.parents) if path.exists())).free
             if size / 2 > free:
                 raise ReefsynthError(

@@ -3,16 +3,16 @@
 import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import BaseModel, Field, field_validator
+from pydantic import BaseModel, Field, field_validator, model_validator
 
 from reefsynth.authoring.author import slug
 from reefsynth.dataset.coco import Thresholds
 from reefsynth.files import digest
 from reefsynth.imaging.camera import Camera
 from reefsynth.rendering.frames import camera_for
-from reefsynth.rendering.orders import Quality
+from reefsynth.rendering.orders import Device, Quality
 from reefsynth.rendering.shards import FRAMES_PER_SHARD, Layout, Shard
 from reefsynth.world import build_scene
 from reefsynth_library.errors import ReefsynthError, SceneError
@@ -27,15 +27,28 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     """What a build's options may be. `docs/commands.md` says what each one does."""
 
     scenes: int | None = Field(None, ge=1, le=100_000)
+    add_scenes: int | None = Field(None, ge=1, le=100_000)
     frames: int | None = Field(None, ge=1, le=100_000)
     size: tuple[Side, Side] | None = None
     waters: int = Field(1, ge=1, le=100)
     quality: Quality = "standard"
     seed: int = 0
     workers: int | None = Field(None, ge=1)
+    device: Device = "cpu"
+    farm: bool = False
+    batch_frames: int = Field(600, ge=1)
+    lost_after: float = Field(180, ge=20)
     min_visible: float = Field(Thresholds.min_visible, ge=0, le=1)
     min_contrast: float = Field(Thresholds.min_contrast, ge=0, le=1)
     min_area: int = Field(Thresholds.min_area, ge=0)
+
+    how: ClassVar[set[str]] = {"workers", "device", "farm", "batch_frames", "lost_after"}  # and not what is built
+
+    @model_validator(mode="after")
+    def _one_number_of_scenes(self) -> Self:
+        if self.scenes and self.add_scenes:
+            raise ValueError("give scenes or add_scenes, not both")
+        return self
 
     @field_validator("size", mode="before", json_schema_input_type=str | tuple[int, int] | None)
     @classmethod
@@ -72,8 +85,10 @@ def _amounts(spec: Spec, settings: Settings) -> tuple[int, int]:
     return scenes or SCENES, frames or FRAMES
 
 
-def plan(spec: Spec, name: str, settings: Settings, calibration: Camera | None) -> Sequence[Shard]:
+def plan(spec: Spec, name: str, settings: Settings, calibration: Camera | None, built: int = 0) -> Sequence[Shard]:
+    """`built` is how many of its scenes the dataset has already."""
     scenes, frames = _amounts(spec, settings)
+    scenes = built + settings.add_scenes if settings.add_scenes else scenes
     if (images := scenes * frames * settings.waters) > MAX_IMAGES:
         raise SceneError(f"{images:,} images is above the limit of {MAX_IMAGES:,}; split the build")
     shards, spec = [], spec.without_unused_kinds()

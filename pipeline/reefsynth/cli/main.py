@@ -26,7 +26,8 @@ Describe = Annotated[list[str] | None, Option(help="A description. May be repeat
 Model = Annotated[str | None, Option(help="A hosted model or a GGUF file. Default: REEFSYNTH_MODEL, else embedded.")]
 Workdir = Annotated[Path, Option(help="Where scene_specs/, renders/ and datasets/ go.")]
 Base = Annotated[Path | None, Option(help="A spec that each description adds to.")]
-Out = Annotated[Path | None, Option(help="The dataset's folder. Default: under datasets/.")]
+Shared = Annotated[str, Option("--workdir", help="Where scene_specs/, renders/ and datasets/ go. May be an s3:// URL.")]
+Out = Annotated[str | None, Option(help="The dataset's folder or s3:// URL. Default: under datasets/.")]
 Scenes = Annotated[int | None, Option(help="Seeded layouts of each description. Default: 4.")]
 Frames = Annotated[int | None, Option(help="Poses in each scene, evenly spread. Default: 12.")]
 Size = Annotated[str | None, Option(metavar="WxH", help="Default: 640x480.")]
@@ -41,6 +42,7 @@ def build(
     base: Base = None,
     out: Out = None,
     scenes: Scenes = None,
+    add_scenes: Annotated[int | None, Option(help="This many more of each than the dataset has already.")] = None,
     frames: Frames = None,
     size: Size = None,
     waters: Annotated[int, Option(help="Images of each pose, each in another water.")] = 1,
@@ -51,8 +53,13 @@ def build(
     min_area: Annotated[int | None, Option(help="Least pixels of a COCO label.")] = None,
     seed: Seed = 0,
     workers: Annotated[int | None, Option(help="Blender processes. Default: one for every four cores.")] = None,
+    device: Annotated[Literal["auto", "cpu", "cuda", "optix", "hip", "metal"], Option()] = "cpu",
+    part: Annotated[str | None, Option(metavar="I/N", help="Render this share of the shards, and no dataset.")] = None,
+    farm: Annotated[bool, Option("--farm", help="Render on Prefect's work pool, and not here.")] = False,
+    batch_frames: Annotated[int | None, Option(help="Poses that a farm worker takes at once. Default: 600.")] = None,
+    lost_after: Annotated[float | None, Option(help="Seconds that a farm worker may be silent. Default: 180.")] = None,
     model: Model = None,
-    workdir: Workdir = Path(),
+    workdir: Shared = ".",
     verbose: Annotated[bool, Option("--verbose", help="Show Prefect's log.")] = False,
 ) -> None:
     """Build a dataset."""
@@ -62,11 +69,13 @@ def build(
     _build(**options)
 
 
-def _build(**options: Any) -> None:
+def _build(part: str | None = None, **options: Any) -> None:
     from reefsynth import building
     from reefsynth.cli.terminal import TerminalReporter
 
     with closing(TerminalReporter()) as reporter:
+        if part is not None:
+            return print(f"Part {part} is rendered: {building.build_part(part, **options, reporter=reporter):,} images")
         dataset = building.build(**options, reporter=reporter)
     splits = ", ".join(f"{count:,} {split}" for split, count in dataset.manifest["images"].items() if count)
     labels = sum(dataset.manifest["labels_in_coco"].values())
@@ -172,6 +181,38 @@ def inspect(
 
 
 @app.command()
+def verify(folder: Annotated[str, Argument(help="A dataset's folder or s3:// URL.")]) -> None:
+    """Check each file against its checksum, and the labels against the masks."""
+    from reefsynth.dataset.reader import load
+    from reefsynth.dataset.verify import faults
+
+    dataset, count = load(folder), 0
+    for count, fault in enumerate(faults(dataset), 1):  # noqa: B007
+        print(fault, flush=True)
+    if count:
+        raise ReefsynthError(f"{count:,} faults; the command that built it mends it")
+    print(f"{len(dataset):,} images are sound" + " (it has no checksums)" * ("checksums" not in dataset.manifest))
+
+
+@app.command()
+def clean(
+    unused: Annotated[bool, Option("--unused", help="Delete what no dataset's latest build needs.")] = False,
+    everything: Annotated[bool, Option("--all", help="Delete every shard. Datasets stay whole.")] = False,
+    workdir: Shared = ".",
+) -> None:
+    """Show the disk that renders/ holds, or reclaim it."""
+    from reefsynth.rendering import plans
+    from reefsynth.storage import locate
+
+    needed, spare = plans.disk_use(renders := locate(workdir) / "renders")
+    for sizes, what, flag, delete in ((spare, "unused", "--unused", unused), (needed, "in use", "--all", False)):
+        if delete or everything:
+            plans.remove(renders, list(sizes))
+        fate = "deleted" if delete or everything else f"{flag} deletes it"
+        print(f"{sizes.total() / 1e6:,.1f} MB {what}: {fate}")
+
+
+@app.command()
 def match(
     photos: Annotated[Path, Argument(help="A folder of your own photos. They need no labels.")],
     inputs: Inputs = None,
@@ -190,7 +231,7 @@ def match(
 
     specs = write_matched(photos, inputs or [], describe or [], model, workdir / "scene_specs", say)
     if render:
-        out = out or workdir / "datasets" / specs[0].parent.name
+        out = out or str(workdir / "datasets" / specs[0].parent.name)
         _build(inputs=specs, out=out, scenes=scenes, frames=frames, size=size, workdir=workdir)
     else:
         print(*specs, sep="\n")

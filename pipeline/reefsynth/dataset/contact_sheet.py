@@ -34,7 +34,8 @@ def labelled(sample: Sample, width: int, height: int) -> NDArray[np.uint8]:
     return tile
 
 
-def write_contact_sheet(root: Path) -> None:
+def write_contact_sheet(root: Path, pictures: Path) -> None:
+    """The tables are in `root`, and the files that they name are under `pictures`."""
     frames = pd.read_parquet(
         root / "frames.parquet", columns=["image_id", "split", "width", "height", "image", "mask", "depth"]
     )
@@ -44,7 +45,7 @@ def write_contact_sheet(root: Path) -> None:
     columns = min(COLUMNS, len(frames))
     sheet = np.zeros((math.ceil(len(frames) / columns), height + 4, columns, TILE_PX + 4, 3), np.uint8)
     for index, (_, frame) in enumerate(frames.iterrows()):
-        sample = read_sample(root, frame, labels[labels.image_id == frame.image_id])
+        sample = read_sample(pictures, frame, labels[labels.image_id == frame.image_id])
         sheet[index // columns, 2:-2, index % columns, 2:-2] = labelled(sample, TILE_PX, height)
     page = sheet.reshape(-1, columns * (TILE_PX + 4), 3)
     cv2.imencode(".jpg", page[..., ::-1])[1].tofile(root / "contact_sheet.jpg")

@@ -9,16 +9,25 @@ from pathlib import Path
 import pyarrow.parquet as pq
 from filelock import FileLock
 
+from reefsynth.dataset import checksums
 from reefsynth.dataset.reader import MANIFEST, read_manifest
 from reefsynth_library.errors import ReefsynthError
 
-OURS = {MANIFEST, "README.md", "contact_sheet.jpg", "frames.parquet", "annotations.parquet", "objects.parquet"}
+OURS = {
+    MANIFEST,
+    checksums.FILE,
+    "README.md",
+    "contact_sheet.jpg",
+    "frames.parquet",
+    "annotations.parquet",
+    "objects.parquet",
+}
 
 
 def check_replaceable(out: Path, *in_use: Path) -> None:
     if out.exists() and not read_manifest(out) and (out.is_file() or any(out.iterdir())):
         raise ReefsynthError(f"{out} exists and is not a reefsynth dataset; choose another --out")
-    if any(folder.is_relative_to(out) for folder in (Path.cwd(), *in_use)):
+    if any(f"{folder}/".startswith(f"{out}".rstrip("/") + "/") for folder in (Path.cwd(), *in_use)):
         raise ReefsynthError(f"{out} holds the working directory, so it cannot be replaced; choose a folder inside it")
 
 

@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from reefsynth.dataset.schema import FORMAT, FORMAT_VERSION
+from reefsynth.storage import locate
 from reefsynth_library.errors import ReefsynthError
 
 MANIFEST = "dataset.json"
@@ -39,24 +40,26 @@ class Dataset:
     """A built dataset. Each table is read when it is first used; `dataset[i]` is the i-th image with its labels."""
 
     def __init__(self, root: str | Path) -> None:
-        self.root = Path(root).expanduser().absolute()
+        self.root = locate(root)
         if (manifest := read_manifest(self.root)) is None:
             raise ReefsynthError(f"{root} is not a finished reefsynth dataset: it has no readable {MANIFEST}")
         if manifest["format_version"] > FORMAT_VERSION:
             raise ReefsynthError(f"{root} has format version {manifest['format_version']}; upgrade reefsynth")
+        if manifest.get("incomplete"):
+            raise ReefsynthError(f"{root} is incomplete; the command that was building it finishes it")
         self.manifest = manifest
 
     @cached_property
     def frames(self) -> pd.DataFrame:
-        return pd.read_parquet(self.root / "frames.parquet")
+        return read_table(self.root, "frames")
 
     @cached_property
     def annotations(self) -> pd.DataFrame:
-        return pd.read_parquet(self.root / "annotations.parquet")
+        return read_table(self.root, "annotations")
 
     @cached_property
     def objects(self) -> pd.DataFrame:
-        return pd.read_parquet(self.root / "objects.parquet")
+        return read_table(self.root, "objects")
 
     def __len__(self) -> int:
         return sum(self.manifest["images"].values())
@@ -71,13 +74,18 @@ class Dataset:
 
 
 def load(root: str | Path) -> Dataset:
-    """Open the dataset in a folder."""
+    """Open the dataset in a folder, or at an s3:// URL."""
     return Dataset(root)
+
+
+def read_table(root: Path, name: str) -> pd.DataFrame:
+    with (root / f"{name}.parquet").open("rb") as file:
+        return pd.read_parquet(file)
 
 
 def read_sample(root: Path, frame: pd.Series, labels: pd.DataFrame) -> Sample:
     images: list[Any] = [
-        cv2.imdecode(np.fromfile(root / frame[name], np.uint8), cv2.IMREAD_UNCHANGED)
+        cv2.imdecode(np.frombuffer((root / frame[name]).read_bytes(), np.uint8), cv2.IMREAD_UNCHANGED)
         for name in ("image", "mask", "depth")
     ]
     image, mask, depth = images

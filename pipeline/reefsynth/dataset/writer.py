@@ -1,9 +1,10 @@
 """Assembling finished shards into a dataset, in one pass."""
 
 import json
-import shutil
+import zlib
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import asdict
 from importlib import metadata
@@ -15,93 +16,136 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from reefsynth.assets.imported import save_with_meshes
-from reefsynth.dataset import schema
+from reefsynth.dataset import checksums, schema
+from reefsynth.dataset.bucket import uploaded
 from reefsynth.dataset.coco import CocoWriter, Thresholds, category_ids
 from reefsynth.dataset.contact_sheet import write_contact_sheet
 from reefsynth.dataset.folder import staged
-from reefsynth.dataset.reader import MANIFEST
-from reefsynth.rendering.shards import Shard, versions
+from reefsynth.dataset.numbering import first_ids
+from reefsynth.dataset.reader import MANIFEST, read_manifest
+from reefsynth.rendering.shards import RECORD, Shard, versions
+from reefsynth.storage import files_under, remote
+from reefsynth_library.errors import ReefsynthError
+from reefsynth_library.kinds import KINDS
 
+COPIERS = 8  # a bucket or a shared disk answers each file slowly
 TABLES = {"frames": schema.FRAMES, "annotations": schema.ANNOTATIONS, "objects": schema.OBJECTS}
 
 
 def write_dataset(shards: Sequence[Shard], renders: Path, out: Path, thresholds: Thresholds, settings: dict) -> None:
-    with staged(out) as root:
+    with (uploaded if remote(out) else staged)(out) as root:
         for folder in ("images", "masks", "depth", "annotations", "specs"):
             (root / folder).mkdir()
-        with ExitStack() as stack:
-            tables = {n: stack.enter_context(pq.ParquetWriter(root / f"{n}.parquet", s)) for n, s in TABLES.items()}
-            categories = category_ids(name for shard in shards for name in shard.layout.spec.kinds)
-            assembly = _Assembly(root, tables, thresholds, categories)
-            for split, coco in assembly.coco.items():
-                stack.callback(coco.close, {"description": f"reefsynth synthetic data, {split} split"})
-            for shard in shards:
-                assembly.add(shard, shard.folder(renders))
-        manifest = {
-            "format": schema.FORMAT,
-            "format_version": schema.FORMAT_VERSION,
-            "versions": {"reefsynth": metadata.version("reefsynth"), **versions()},
-            "settings": settings,
-            "thresholds": asdict(thresholds),
-            "conventions": schema.CONVENTIONS,
-            "images": assembly.images,
-            "labels_in_coco": assembly.kept,
-            "labels_left_out": assembly.left_out,
-            "most_labels_in_an_image": assembly.densest,
-            "scenes": assembly.scenes,
-            "meshes": sorted(path.relative_to(root).as_posix() for path in root.glob("specs/*/*")),
-        }
-        write_contact_sheet(root)
-        (root / "README.md").write_text(_readme(manifest), encoding="utf-8")
-        (root / MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
+        old = read_manifest(out) or {}
+        scenes = _numbered(shards, renders, old.get("scenes", []))
+        imported = {name: None for shard in shards for name in shard.layout.spec.kinds}
+        categories = category_ids([*old.get("imported_kinds", ()), *imported])
+        with pq.ParquetWriter(root / checksums.FILE, checksums.SCHEMA) as crcs:
+            with ExitStack() as stack:
+                assembly = _Assembly(root, out if remote(out) else root, thresholds, categories, stack)
+                for shard in sorted(shards, key=lambda shard: scenes[shard.layout.scene_id]["image_ids"]):
+                    copied = assembly.add(shard, shard.folder(renders), scenes[shard.layout.scene_id])
+                    crcs.write_table(checksums.table(copied))
+            manifest = {
+                "format": schema.FORMAT,
+                "format_version": schema.FORMAT_VERSION,
+                "versions": {"reefsynth": metadata.version("reefsynth"), **versions()},
+                "settings": settings,
+                "thresholds": asdict(thresholds),
+                "conventions": schema.CONVENTIONS,
+                "checksums": checksums.FILE,
+                "images": assembly.images,
+                "labels_in_coco": assembly.kept,
+                "labels_left_out": assembly.left_out,
+                "most_labels_in_an_image": assembly.densest,
+                "imported_kinds": [name for name in categories if name not in KINDS],
+                "meshes": sorted(path.relative_to(root).as_posix() for path in root.glob("specs/*/*")),
+                "scenes": sorted(scenes.values(), key=lambda scene: scene["image_ids"]),
+            }
+            write_contact_sheet(root, assembly.pictures)
+            (root / "README.md").write_text(_readme(manifest), encoding="utf-8")
+            (root / MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
+            index = [f"{name}.parquet" for name in TABLES] + [MANIFEST]
+            index += [
+                f"{folder}/{name}" for folder in ("annotations", "specs") for name, _ in files_under(root / folder)
+            ]
+            crcs.write_table(checksums.table({name: checksums.of_file(root / name) for name in index}))
+
+
+def _numbered(shards: Sequence[Shard], renders: Path, earlier: list[dict[str, Any]]) -> dict[str, dict[str, Any]]:
+    """Each scene's entry in the manifest, with its ids as a first and a count."""
+    images, labels, scenes = Counter[str](), Counter[str](), {}
+    for shard in shards:
+        layout, record = shard.layout, json.loads((shard.folder(renders) / RECORD).read_bytes())
+        images[layout.scene_id] += shard.images
+        labels[layout.scene_id] += record["labels"]
+        entry = {"scene_id": layout.scene_id, "spec": f"specs/{layout.name}.json", "split": layout.split, "devices": []}
+        devices = scenes.setdefault(layout.scene_id, entry)["devices"]
+        devices += [record["device"]] * (record["device"] not in devices)
+    for field, counts in (("image_ids", images), ("annotation_ids", labels)):
+        for scene, first in first_ids(counts, earlier, field).items():
+            scenes[scene][field] = first, counts[scene]
+    return scenes
 
 
 class _Assembly:
     def __init__(
-        self, root: Path, tables: dict[str, pq.ParquetWriter], thresholds: Thresholds, categories: dict[str, int]
+        self, root: Path, pictures: Path, thresholds: Thresholds, categories: dict[str, int], stack: ExitStack
     ) -> None:
-        self.root, self.tables, self.thresholds = root, tables, thresholds
+        self.root, self.pictures, self.thresholds = root, pictures, thresholds
+        self.tables = {n: stack.enter_context(pq.ParquetWriter(root / f"{n}.parquet", s)) for n, s in TABLES.items()}
         self.coco = {split: CocoWriter(root / "annotations" / f"{split}.json", categories) for split in schema.SPLITS}
+        for split, coco in self.coco.items():
+            stack.callback(coco.close, {"description": f"reefsynth synthetic data, {split} split"})
+        self.copiers = stack.enter_context(ThreadPoolExecutor(COPIERS))
         self.images = dict.fromkeys(schema.SPLITS, 0)
         self.kept, self.left_out = Counter[str](), Counter[str]()
-        self.labels = self.densest = 0
-        self.scenes: list[dict[str, Any]] = []
+        self.next_image = self.next_label = self.densest = 0
 
-    def add(self, shard: Shard, folder: Path) -> None:
-        layout, spec = shard.layout, f"specs/{shard.layout.name}.json"
-        frames, labels, objects = (pq.read_table(folder / f"{name}.parquet") for name in TABLES)
-        image_ids = sum(self.images.values()) + 1 + np.arange(len(frames))
-        files = {column: self._copy(folder, frames[column].to_pylist(), layout.scene_id) for column in _FILES}
-        frames = _with(frames, image_id=image_ids, scene_id=layout.scene_id, split=layout.split, spec=spec, **files)
+    def add(self, shard: Shard, folder: Path, scene: dict[str, Any]) -> dict[str, int]:
+        """Returns the checksums of the files that it copied."""
+        layout, crcs = shard.layout, json.loads((folder / RECORD).read_bytes())["files"]
 
+        def content(name: str) -> bytes:
+            if zlib.crc32(found := (folder / name).read_bytes()) != crcs[name]:
+                raise ReefsynthError(f"{folder / name} is damaged; the same command renders its shard again")
+            return found
+
+        frames, labels, objects = (pq.read_table(pa.BufferReader(content(f"{name}.parquet"))) for name in TABLES)
+        if 0 in shard.frames:
+            self.next_image, self.next_label = scene["image_ids"][0], scene["annotation_ids"][0]
+            scene["objects"] = {each["values"]: each["counts"] for each in objects["kind"].value_counts().to_pylist()}
+        if 0 in shard.frames and not layout.number:
+            save_with_meshes(layout.spec, self.root / scene["spec"])
+
+        prefix = f"/{layout.scene_id}_" + f"{shard.key[:8]}_" * remote(self.pictures)
+        targets = {name: name.replace("/", prefix) for name in crcs if "/" in name}
+        # Copies, not links: editing one dataset in place must not change the shards or another dataset.
+        list(self.copiers.map(lambda name: (self.pictures / targets[name]).write_bytes(content(name)), targets))
+
+        image_ids = self.next_image + np.arange(len(frames))
+        files = {
+            column: [targets[name] for name in frames[column].to_pylist()] for column in ("image", "mask", "depth")
+        }
+        frames = _with(
+            frames, image_id=image_ids, **{name: scene[name] for name in ("scene_id", "split", "spec")}, **files
+        )
         failures = self.thresholds.failures(labels, frames["width"][0].as_py() * frames["height"][0].as_py())
         in_coco, rows = ~np.any(list(failures.values()), axis=0), labels["row"].to_numpy()
-        label_ids = self.labels + 1 + np.arange(len(labels))
+        label_ids = self.next_label + np.arange(len(labels))
         labels = _with(labels, annotation_id=label_ids, image_id=image_ids[rows], in_coco=in_coco)
         self.coco[layout.split].add(frames, kept := labels.filter(in_coco))
         for name, table in zip(TABLES, (frames, labels, _with(objects, scene_id=layout.scene_id)), strict=True):
             if len(table):
                 self.tables[name].write_table(table.select(TABLES[name].names).cast(TABLES[name]))
 
+        self.next_image += len(frames)
+        self.next_label += len(labels)
         self.images[layout.split] += len(frames)
-        self.labels += len(labels)
         self.kept.update(kept["category"].to_pylist())
         self.left_out.update({reason: int(failed.sum()) for reason, failed in failures.items()})
         self.densest = max(self.densest, int(np.bincount(rows[in_coco]).max(initial=0)))
-        if 0 in shard.frames:
-            save_with_meshes(layout.spec, self.root / spec)
-            placed = Counter(objects["kind"].to_pylist())
-            self.scenes.append({"scene_id": layout.scene_id, "spec": spec, "split": layout.split, "objects": placed})
-
-    def _copy(self, folder: Path, names: list[str], scene_id: str) -> list[str]:
-        """Copies, not links: editing one dataset in place must not change the shards or another dataset."""
-        targets = {name: name.replace("/", f"/{scene_id}_") for name in names}
-        for name, target in targets.items():
-            shutil.copyfile(folder / name, self.root / target)
-        return [targets[name] for name in names]
-
-
-_FILES = ("image", "mask", "depth")
+        return {target: crcs[name] for name, target in targets.items()}
 
 
 def _with(table: pa.Table, **columns: Any) -> pa.Table:

@@ -1,19 +1,31 @@
 """Fanning shards out: a task for each, in threads that each drive a Blender child."""
 
+import subprocess
 from collections.abc import Sequence
+from functools import cache
 
 from prefect import flow, task
 from prefect.cache_policies import NO_CACHE
+from prefect.settings import get_current_settings
 from prefect.task_runners import ThreadPoolTaskRunner
 
+from reefsynth import children
 from reefsynth.rendering.farm import Farm
 from reefsynth.rendering.shards import Shard
 from reefsynth_library.errors import ReefsynthError
 
 
+@cache
+def _reaper() -> subprocess.Popen[bytes]:
+    """One for the life of this process, as the temporary server is."""
+    return children.start("reefsynth.flows.reaper", subprocess.DEVNULL)
+
+
 def render_shards(shards: Sequence[Shard], farm: Farm) -> None:
     """Render every shard, and raise at the end if any failed. Shard records are the cache, so Prefect's is off."""
     started = False
+    if not get_current_settings().api.url:
+        _reaper()
 
     @task(name="render-shard", task_run_name="{name}", retries=1, cache_policy=NO_CACHE, persist_result=False)
     def render_shard(index: int, name: str) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import queue
+import tempfile
 import threading
 import uuid
 import zlib
@@ -19,12 +20,13 @@ import pyarrow.parquet as pq
 
 from reefsynth.children import cores
 from reefsynth.dataset import schema
-from reefsynth.files import replacing, write_text
 from reefsynth.imaging.optics import Optics
 from reefsynth.imaging.surfaces import Surfaces
 from reefsynth.rendering.frames import Developed, camera_for, camera_pose, develop, photo_time
+from reefsynth.rendering.orders import Device
 from reefsynth.rendering.renderer import Renderer, RenderError
 from reefsynth.rendering.shards import RECORD, Shard, versions
+from reefsynth.storage import remote, store
 from reefsynth.world import build_scene
 from reefsynth_library.dice import stable_seed
 from reefsynth_library.kinds import STATES, Kinds
@@ -35,22 +37,31 @@ FRAMES_PER_PROCESS = 400  # a long-lived Blender grows, so each batch gets a fre
 WORKER_BYTES, CORES_PER_WORKER = 2.5e9, 4
 
 
-def worker_count(asked: int | None) -> int:
-    """As many as were asked for or as suit the cores, and never more than memory holds."""
-    return max(1, min(asked or cores() // CORES_PER_WORKER, int(psutil.virtual_memory().available / WORKER_BYTES)))
-
-
 class Farm:
     """Lends each shard a Blender child. Children are kept between shards, and all end with the farm."""
 
-    def __init__(self, renders: Path, workers: int, on_images: Callable[[int], None] = lambda count: None) -> None:
-        self.renders, self.workers, self.on_images = renders, workers, on_images
-        self._idle: queue.LifoQueue[Renderer | None] = queue.LifoQueue()
+    def __init__(
+        self, renders: Path, asked: int | None, device: Device, shards: int, on_images: Callable[[int], None]
+    ) -> None:
+        """It has the workers that were asked for, else one for each GPU or every few cores, as memory allows."""
+        self.renders, self.device, self.on_images = renders, device, on_images
+        self._logs = (Path(tempfile.gettempdir()) / "reefsynth" if remote(renders) else renders) / "logs"
         self._alive: set[Renderer] = set()
         self._lock, self._closed = threading.Lock(), False
-        self._scene = lru_cache(workers + 1)(lambda spec, seed: build_scene(Spec.model_validate_json(spec), seed))
-        for _ in range(workers):
-            self._idle.put(None)
+        gpus = 0
+        if device != "cpu":
+            with Renderer(1, log := self._new_log()) as scout:
+                gpus = scout.use(device, 0)
+            log.unlink()
+        self.device = device if gpus else "cpu"
+        room = int(psutil.virtual_memory().available / WORKER_BYTES)
+        self.workers = max(1, min(asked or gpus or cores() // CORES_PER_WORKER, room, shards))
+        self._scene = lru_cache(self.workers)(lambda spec, seed: build_scene(Spec.model_validate_json(spec), seed))
+        self._idle: queue.LifoQueue[tuple[int, Renderer | None]] = queue.LifoQueue()
+        for slot in range(self.workers):
+            self._idle.put((slot, None))
+        with self._borrow():  # so that one child is loading already
+            pass
 
     def __enter__(self) -> Self:
         return self
@@ -61,27 +72,26 @@ class Farm:
         for renderer in list(self._alive):
             self._retire(renderer)
 
-    def warm(self) -> None:
-        """Start a child ahead of the first shard."""
-        with self._borrow():
-            pass
+    def _new_log(self) -> Path:
+        return self._logs / f"{uuid.uuid4().hex[:8]}.log"
 
     @contextmanager
     def _borrow(self) -> Iterator[Renderer]:
-        renderer, keep = self._idle.get(), False
+        (slot, renderer), keep = self._idle.get(), False
         try:
             with self._lock:
                 if self._closed:
                     raise RenderError("the build was stopped")
-                log = self.renders / "logs" / f"{uuid.uuid4().hex[:8]}.log"
-                renderer = renderer or Renderer(max(1, cores() // self.workers), log)
+                renderer = renderer or Renderer(max(1, cores() // self.workers), self._new_log())
                 self._alive.add(renderer)
+            if self.device != "cpu" and renderer.device == "cpu":
+                renderer.use(self.device, slot)
             yield renderer
             keep = renderer.frames < FRAMES_PER_PROCESS
         finally:
             if renderer and not keep:
                 self._retire(renderer)
-            self._idle.put(renderer if keep else None)
+            self._idle.put((slot, renderer if keep else None))
 
     def _retire(self, renderer: Renderer) -> None:
         healthy = renderer.process.poll() is None
@@ -98,15 +108,14 @@ class Farm:
         waters = [Optics.of(scene.variant(variant)[0]) for variant in range(shard.waters)]
         checksums: dict[str, int] = {}
 
-        def store(name: str, content: bytes) -> None:
-            with replacing(folder / name) as scratch:
-                scratch.write_bytes(content)
+        def keep(name: str, content: bytes) -> None:
+            store(folder / name, content)
             checksums[name] = zlib.crc32(content)
 
         def finish(frame: int, t: float, read: Callable[[], Surfaces], traced: list[Floats | None]) -> Developed:
             developed = develop(scene, frame, t, read(), traced)
             while developed.files:
-                store(*developed.files.popitem())
+                keep(*developed.files.popitem())
             self.on_images(shard.waters)
             return developed
 
@@ -131,8 +140,10 @@ class Farm:
         ).items():
             sink = pa.BufferOutputStream()
             pq.write_table(table, sink)
-            store(f"{name}.parquet", sink.getvalue().to_pybytes())
-        write_text(folder / RECORD, json.dumps({"versions": versions(), "device": "cpu", "files": checksums}, indent=1))
+            keep(f"{name}.parquet", sink.getvalue().to_pybytes())
+        labels = sum(len(columns["area"]) for developed in done for columns in developed.annotations)
+        record = {"versions": versions(), "device": renderer.device, "labels": labels, "files": checksums}
+        store(folder / RECORD, json.dumps(record, indent=1).encode())
 
 
 def _tables(done: list[Developed], objects: Objects, kinds: Kinds) -> dict[str, pa.Table]:

@@ -14,7 +14,14 @@ from reefsynth_library.objects import Objects
 from reefsynth_library.seabed import Seabed
 
 Quality = Literal["draft", "standard", "reference"]
+Device = Literal["auto", "cpu", "cuda", "optix", "hip", "metal"]
 GREY = 0.25  # the albedo of every surface in the light passes
+
+
+@dataclass(frozen=True)
+class Use:
+    device: Device
+    index: int  # among the GPUs of that kind
 
 
 @dataclass(frozen=True)

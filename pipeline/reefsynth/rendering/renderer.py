@@ -1,6 +1,7 @@
 """A render session: load a scene once, then render any pose and camera on request."""
 
 import importlib.util
+import json
 import pickle
 import signal
 import sys
@@ -10,7 +11,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import cv2
 import numpy as np
@@ -21,13 +22,13 @@ from reefsynth.assets import catalogue, dressing
 from reefsynth.imaging.camera import Camera, Pose
 from reefsynth.imaging.optics import Optics
 from reefsynth.imaging.surfaces import Surfaces, blurred
-from reefsynth.rendering.orders import GREY, Load, Shoot
+from reefsynth.rendering.culling import Tiles, in_view
+from reefsynth.rendering.orders import GREY, Device, Load, Shoot, Use
 from reefsynth_library.errors import ReefsynthError
-from reefsynth_library.objects import Floats, Objects
+from reefsynth_library.objects import Floats
 from reefsynth_library.scene import Scene
 
 REFERENCE_SAMPLES = 64
-SHADOW_REACH_M = 0.15  # objects this far outside the view, plus their own size, can still shade it
 PATIENCE_S, PATIENCE_S_PER_SAMPLE = 300, 1e-4
 LIBRARIES = "libx11-6 libxi6 libxxf86vm1 libxfixes3 libxrender1 libxkbcommon0 libsm6 libgl1"
 
@@ -45,7 +46,7 @@ def require_blender() -> None:
 class Renderer:
     def __init__(self, threads: int, log: Path) -> None:
         require_blender()
-        self.log, self.frames = log, 0
+        self.log, self.frames, self.device = log, 0, "cpu"
         self.scene: Scene | None = None
         self._scratch = tempfile.TemporaryDirectory(prefix="reefsynth-", ignore_cleanup_errors=True)
         log.parent.mkdir(parents=True, exist_ok=True)
@@ -63,10 +64,18 @@ class Renderer:
         children.stop(self.process)
         self._scratch.cleanup()
 
+    def use(self, device: Device, index: int) -> int:
+        """Render on one GPU of a kind, and say how many there are. Only `auto` falls back on the CPU."""
+        if gpus := self._ask(Use(device, index)):
+            self.device = gpus[index % len(gpus)]
+        elif device != "auto":
+            raise RenderError(f"Blender finds no {device} device here; check the driver, or use --device cpu or auto")
+        return len(gpus)
+
     def load(self, scene: Scene, spare_forms: Sequence[int] = ()) -> None:
         if scene is not self.scene:
-            self._drawn = np.concatenate([scene.objects, dressing.growth(scene.objects, scene.seabed)])
-            forms = np.union1d(self._drawn["form"], spare_forms).astype(int)
+            self._drawn = Tiles(np.concatenate([scene.objects, dressing.growth(scene.objects, scene.seabed)]))
+            forms = np.union1d(self._drawn.objects["form"], spare_forms).astype(int)
             meshes = {form: catalogue.prototype(form) for form in forms.tolist() if form > catalogue.SEABED}
             self._ask(Load(scene.seabed, scene.light, forms, meshes))
             self.scene = scene
@@ -86,24 +95,20 @@ class Renderer:
     def save(self, path: Path, camera: Camera, pose: Pose, optics: Optics) -> None:
         """Write the whole scene, in true water, for Blender to open."""
         order = self._order(camera, pose, 0)
-        self._ask(replace(order, objects=self._drawn, path=path.resolve(), optics=optics, samples=REFERENCE_SAMPLES))
+        self._ask(
+            replace(order, objects=self._drawn.objects, path=path.resolve(), optics=optics, samples=REFERENCE_SAMPLES)
+        )
 
     def _order(self, camera: Camera, pose: Pose, seed: int) -> Shoot:
         assert self.scene, "load a scene first"
         far_m = self.scene.far_m
-
-        def in_view(objects: Objects) -> Objects:
-            # Scene sync costs by the instance. What is kept depends on the pose alone, never on the shard.
-            return objects[
-                camera.may_see(pose.into(objects["position"]), 2 * objects["radius"] + SHADOW_REACH_M, far_m)
-            ]
-
-        objects = np.concatenate([in_view(self._drawn), in_view(dressing.litter(self.scene.seabed, pose.position))])
+        litter = in_view(dressing.litter(self.scene.seabed, pose.position), camera, pose, far_m)
+        objects = np.concatenate([self._drawn.in_view(camera, pose, far_m), litter])
         self.frames += 1
         path = Path(self._scratch.name) / f"{self.frames}.exr"
         return Shoot(objects, replace(camera.canvas), pose, far_m, seed % 2**31, path, denoise=True)
 
-    def _ask(self, order: Load | Shoot) -> None:
+    def _ask(self, order: Use | Load | Shoot) -> Any:
         assert self.process.stdin and self.process.stdout
         work = order.camera.width * order.camera.height * order.samples if isinstance(order, Shoot) else 0
         deadline = threading.Timer(PATIENCE_S + PATIENCE_S_PER_SAMPLE * work, self.process.kill)
@@ -113,8 +118,9 @@ class Renderer:
             with suppress(BrokenPipeError):
                 self.process.stdin.write(pickle.dumps(order))
                 self.process.stdin.flush()
-            if not self.process.stdout.readline():
+            if not (answer := self.process.stdout.readline()):
                 raise RenderError(self._cause_of_death(hung=deadline.finished.wait(0.1)))
+            return json.loads(answer)
         finally:
             deadline.cancel()
 

@@ -4,7 +4,7 @@ import inspect
 import json
 import zlib
 from dataclasses import asdict, dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -56,6 +56,10 @@ class Shard:
     quality: Quality
 
     @property
+    def images(self) -> int:
+        return len(self.frames) * self.waters
+
+    @cached_property
     def key(self) -> str:
         spec = self.layout.spec.without_unused_kinds()
         program = [*map(as_data, spec.program), *map(fingerprint, spec.kinds.values())]
@@ -83,14 +87,14 @@ def versions() -> dict[str, str]:
     return found | {name: each.version for name in ("bpy", "numpy") for each in metadata.distributions(name=name)}
 
 
-def checksum(path: Path) -> int:
-    return zlib.crc32(path.read_bytes())
-
-
 def finished(folder: Path) -> dict[str, Any] | None:
     """The shard's record, if it is there and every file is as it says."""
     try:
         record = json.loads((folder / RECORD).read_bytes())
-        return record if all(checksum(folder / name) == crc for name, crc in record["files"].items()) else None
+        return (
+            record
+            if all(zlib.crc32((folder / name).read_bytes()) == crc for name, crc in record["files"].items())
+            else None
+        )
     except (OSError, ValueError, KeyError, TypeError):
         return None

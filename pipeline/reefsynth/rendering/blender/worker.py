@@ -1,15 +1,18 @@
-"""The Blender child: it takes pickled orders on standard input and answers each with a line."""
+"""The Blender child: it takes pickled orders on standard input and answers each with a line of JSON."""
 
+import json
 import pickle
 import sys
 
 from reefsynth.children import exit_with_parent, private_stdout
+from reefsynth.rendering.orders import Use
 
 
 def main() -> None:
     pipe = private_stdout()
     exit_with_parent()
-    from reefsynth.rendering.blender.studio import Studio  # bpy prints as it loads
+    from reefsynth.rendering.blender.devices import use  # bpy prints as it loads
+    from reefsynth.rendering.blender.studio import Studio
 
     studio = Studio(threads=int(sys.argv[1]))
     while True:
@@ -17,8 +20,8 @@ def main() -> None:
             order = pickle.load(sys.stdin.buffer)
         except EOFError:
             return
-        studio.carry_out(order)
-        pipe.write(b"done\n")
+        answer = use(order) if isinstance(order, Use) else studio.carry_out(order)  # type: ignore[func-returns-value]
+        pipe.write(json.dumps(answer).encode() + b"\n")
         pipe.flush()
 
 

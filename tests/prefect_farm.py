@@ -52,6 +52,7 @@ class Cluster(ExitStack):
             "PREFECT_SERVER_UI_ENABLED": "false",
             "PREFECT_WORKER_QUERY_SECONDS": "2",
             "DO_NOT_TRACK": "1",
+            "PWD": str(folder),
         }
 
     def start(self, *arguments):

@@ -27,7 +27,14 @@ def test_a_killed_worker_and_a_restarted_server_change_nothing(tmp_path):
         cluster.start(
             "deployment", "run", "build-dataset/build", "-p", 'inputs=["reef.json"]', "-p", f"settings={settings}"
         )
-        wait_until(lambda: list(renders.glob("*/record.json")))
+
+        def under_way():
+            assert not [
+                run["state"] for run in cluster.listed("flow_runs") if run["state_type"] in ("FAILED", "CRASHED")
+            ]
+            return list(renders.glob("*/record.json"))
+
+        wait_until(under_way)
         cluster.worker("reefsynth-render")
         wait_until(lambda: any(not (each.parent / "record.json").exists() for each in renders.glob("*/images")))
         assert rendering(doomed)

@@ -60,7 +60,7 @@ def test_a_bucket_holds_shards_and_datasets_through_damage_and_failed_rebuilds(b
     far, near = (reefsynth.build(spec, workdir=work, **SMALL) for work in (url, tmp_path))
     assert far.annotations.equals(near.annotations) and (far[4].mask == near[4].mask).all()
     assert cli("verify", f"{url}/datasets/bed", cwd=tmp_path).stdout == "6 images are sound\n"
-    assert not any(SECRET.encode() in content for content in bucket.cat("reef", recursive=True).values() if content)
+    assert not any(SECRET.encode() in content for content in bucket.cat(bucket.find("reef")).values())
 
     bucket.pipe(f"reef/work/datasets/bed/{far.frames.image[0]}", b"rot")
     bucket.pipe(bucket.glob("reef/work/renders/*/masks/*")[0], b"rot")

@@ -66,5 +66,5 @@ def _label_faults(dataset: Dataset, damaged: set[str]) -> Iterator[str]:
 
 def _measured(mask: np.ndarray) -> set[tuple[int, ...]]:
     areas = np.bincount(mask.ravel())
-    boxes = [(value, *box) for value, box in enumerate(find_objects(mask), 1) if box]
+    boxes = [(value, box[0], box[1]) for value, box in enumerate(find_objects(mask), 1) if box]
     return {(value, x.start, y.start, x.stop - x.start, y.stop - y.start, int(areas[value])) for value, y, x in boxes}

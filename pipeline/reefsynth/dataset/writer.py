@@ -74,7 +74,8 @@ def write_dataset(shards: Sequence[Shard], renders: Path, out: Path, thresholds:
 
 def _numbered(shards: Sequence[Shard], renders: Path, earlier: list[dict[str, Any]]) -> dict[str, dict[str, Any]]:
     """Each scene's entry in the manifest, with its ids as a first and a count."""
-    images, labels, scenes = Counter[str](), Counter[str](), {}
+    images, labels = Counter[str](), Counter[str]()
+    scenes: dict[str, dict[str, Any]] = {}
     for shard in shards:
         layout, record = shard.layout, json.loads((shard.folder(renders) / RECORD).read_bytes())
         images[layout.scene_id] += shard.images

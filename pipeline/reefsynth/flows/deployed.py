@@ -6,6 +6,7 @@ import time
 from contextlib import suppress
 from contextvars import copy_context
 from pathlib import Path
+from typing import Any
 
 import httpx
 from prefect import flow, get_run_logger, runtime
@@ -33,7 +34,7 @@ class RunReporter(Reporter):
         super().begin(images, reused)
         self.images, self.done, self.updated = images, reused, 0.0
         self.context = copy_context()  # render threads have no flow run of their own
-        self.artifact = create_progress_artifact(100 * reused / images, description=f"{images:,} images")
+        self.artifact: Any = create_progress_artifact(100 * reused / images, description=f"{images:,} images")
 
     def advance(self, images: int) -> None:
         self.done += images

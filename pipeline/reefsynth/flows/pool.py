@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
+from typing import Any
 from uuid import UUID
 
 import httpx
@@ -154,5 +155,5 @@ class Pool:
         parameters = {"renders": str(self.renders), "plan": self.plan, "shards": [shard.key for shard in batch]}
         parameters |= {"device": self.device, "workers": self.workers}  # type: ignore[dict-item]
         name = f"{batch[0].layout.scene_id} from {batch[0].frames.start}"
-        run = run_deployment(DEPLOYMENT, parameters=parameters, flow_run_name=name, tags=[self.plan], timeout=0)
+        run: Any = run_deployment(DEPLOYMENT, parameters=parameters, flow_run_name=name, tags=[self.plan], timeout=0)
         self._watched[run.id] = run, time.monotonic()

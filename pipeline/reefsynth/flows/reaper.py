@@ -10,12 +10,14 @@ SERVER = "prefect.server.api.server:create_app"
 
 
 def main() -> None:
-    orphaned, parent, siblings = threading.Event(), psutil.Process().parent(), []
-    threading.Thread(target=lambda: (sys.stdin.read(), orphaned.set()), daemon=True).start()
-    while parent and not siblings and not orphaned.wait(0.2):
+    parent = psutil.Process().parent()
+    siblings: list[psutil.Process] = []
+    (pipe := threading.Thread(target=sys.stdin.read)).start()  # it ends when the parent does
+    while parent and not siblings and pipe.is_alive():
+        pipe.join(0.2)
         with suppress(psutil.Error):
             siblings = [each for each in parent.children() if SERVER in each.cmdline()]
-    orphaned.wait()
+    pipe.join()
     for sibling in siblings:
         with suppress(psutil.Error):
             sibling.kill()

@@ -61,7 +61,7 @@ class Choices:
         heads = [index for index, fact in enumerate(self.facts) if fact.key in dialect.HEADS]
         topic = self.facts[max(heads, default=0) :]
         another = any(each.text in self.owed and each.dimension in (None, "point") for each in self.figures)
-        offered = {}
+        offered: dict[str, Choice] = {}
         for text, choice in (*self._heads(), *self._details()):
             fact, fresh = choice.fact, bool(self.owed & set(choice.uses))
             again = fact in topic[bool(heads) :] or (

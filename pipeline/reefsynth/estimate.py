@@ -1,4 +1,4 @@
-"""What a build will cost, from the figures in docs/measurements.md."""
+"""What a build will cost. docs/measurements.md says how far to trust it."""
 
 import shutil
 from collections.abc import Sequence

@@ -30,6 +30,7 @@ FILES = {
         (["--describe", "ten oysters", "--model", "gone.gguf"], "no such model file"),
         (["--describe", "ten oysters", "--model", "hosted"], "needs OPENAI_API_KEY"),
         (["fine.json", "--size", "640"], "WIDTHxHEIGHT"),
+        (["fine.json", "--base", "fine.json"], "--base is for descriptions"),
         (["fine.json", "--frames", "0"], "frames"),
     ],
 )

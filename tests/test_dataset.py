@@ -25,7 +25,7 @@ def rebuild(bed, out, **changes):
 
 @pytest.fixture
 def no_rendering(monkeypatch):
-    monkeypatch.setattr(farm.Farm, "warm", lambda self: pytest.fail("this should need no render"))
+    monkeypatch.setattr(farm.Farm, "__init__", lambda *_: pytest.fail("this should need no render"))
 
 
 def test_coco_files_hold_the_kept_labels_and_decode_to_the_masks(bed):
@@ -92,7 +92,7 @@ def test_a_rebuild_keeps_the_users_own_files_and_a_failed_one_keeps_the_dataset(
     def full_disk(*_):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(shutil, "copyfile", full_disk)
+    monkeypatch.setattr("pathlib.Path.write_bytes", full_disk)
     with pytest.raises(OSError, match="No space"):
         rebuild(bed, out)
     assert reefsynth.load(out)[51].image.any()

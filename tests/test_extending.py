@@ -43,6 +43,13 @@ def test_each_format_comes_in_at_its_size_the_right_way_up(tmp_path, suffix):
         assert set(bow.argmax(axis=1)) == {0} and set(stern.argmax(axis=1)) == {2}
 
 
+def test_an_obj_file_as_an_editor_saves_it(tmp_path):
+    text = "v 0 0 0\nv 1 0 0\nv 0 2 0\nv 0 0 4\nv 9 9 9\nf 1 2 3\nf 1 2 4\n"
+    (source := tmp_path / "Tent.OBJ").write_text(text.replace(" ", "\t"), "utf-8-sig", newline="\r\n")
+    mesh = read_mesh(import_model(source, tmp_path, "tent", "4", "z", "x"))
+    assert np.ptp(mesh.vertices, axis=0) == pytest.approx((1, 2, 4))
+
+
 @pytest.mark.parametrize(
     ("file", "content", "options", "cause"),
     [

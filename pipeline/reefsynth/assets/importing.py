@@ -1,5 +1,7 @@
 """Turning a user's glTF, OBJ, STL or PLY file into the mesh of a new kind."""
 
+import codecs
+import io
 from pathlib import Path
 
 import numpy as np
@@ -60,7 +62,10 @@ def _read(source: Path) -> trimesh.Trimesh:
     if source.stat().st_size > MAX_BYTES:
         raise ValueError(f"over {MAX_BYTES:,} bytes; decimate it first")
     try:
-        parts = trimesh.load_scene(source, file_type=source.suffix[1:].lower()).dump()
+        content, kind = source.read_bytes(), source.suffix[1:].lower()
+        if kind == "obj":  # the parser skips a line with a byte-order mark or tabs, which renumbers the vertices
+            content = content.removeprefix(codecs.BOM_UTF8).replace(b"\t", b" ")
+        parts = trimesh.load_scene(io.BytesIO(content), kind, trimesh.resolvers.FilePathResolver(str(source))).dump()
     except Exception as error:  # the parsers raise whatever they trip on
         raise ValueError(f"cannot be read ({error!r}); export it again, with its .bin or .mtl beside it") from None
     meshes = [part for part in parts if isinstance(part, trimesh.Trimesh) and len(part.faces) and part.area > 0]

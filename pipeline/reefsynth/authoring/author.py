@@ -7,13 +7,16 @@ from dataclasses import dataclass
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
+from pydantic import ValidationError
+
 from reefsynth.assets.imported import library
 from reefsynth.authoring.checks import Refusal
 from reefsynth.authoring.inputs import Entry
 from reefsynth.authoring.models import Model
 from reefsynth.files import digest, write_text
 from reefsynth_library.dice import stable_seed
-from reefsynth_library.spec import Spec, read_spec
+from reefsynth_library.errors import ReefsynthError
+from reefsynth_library.spec import Spec, explain, read_spec
 
 
 @dataclass(frozen=True)
@@ -33,13 +36,18 @@ def slug(text: str) -> str:
 def starting_spec(base: Path | None, specs: Path) -> Spec:
     """What descriptions add to, with every kind that has been imported into the folder of specs."""
     spec = read_spec(base) if base else Spec(program=[])
-    return spec.extended([], kinds=library(specs) | spec.kinds)
+    try:
+        return spec.extended([], kinds=library(specs) | spec.kinds)
+    except ValidationError as error:
+        raise ReefsynthError(f"{specs}: {explain(error)}") from None
 
 
 def author(
     entries: Sequence[Entry], model: str | None, specs: Path, say: Callable[[str], None], base: Path | None = None
 ) -> Iterator[Authored]:
     """One result for each entry, in order. A refusal does not stop the rest."""
+    if base and (ready := next((entry for entry in entries if entry.spec), None)):
+        raise ReefsynthError(f'{ready.spec}: --base is for descriptions; give this spec a "base" of its own')
     start = starting_spec(base, specs)
     with Model(model, say) as reader:
         key = [reader.name, reader.version, *([base.resolve()] if base else [])]

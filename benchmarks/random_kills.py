@@ -45,7 +45,7 @@ def main(calm: Path, rough: Path) -> None:
             time.sleep(0.02)
         time.sleep(rng.uniform(0, 0.3 if exporting else 2) if not exporting else rng.uniform(0, 0.3))
         children = build.children() if build.poll() is None else []
-        blenders = [child for child in children if "blender" in " ".join(child.cmdline())]
+        blenders = [child for child in children if "blender" in str(child.as_dict(["cmdline"]))]
         if build.poll() is None:
             (victim := rng.choice([build, *blenders * (not exporting)])).kill()
             kills += 1

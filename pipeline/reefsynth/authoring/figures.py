@@ -31,6 +31,16 @@ def _in_one_unit(span: re.Match[str]) -> str:
     return f"{_plain(float(span[1]) * metres[span[2].lower()] / metres[span[4].lower()])} to {span[3]} {span[4]}"
 
 
+def _x_first(said: re.Match[str]) -> str:
+    """The sides of "3 by 6 (6 along x)" in the order that needs no remark."""
+    short, long = sides = sorted(said.groups()[:2], key=numbers_in)
+    named = {"short": short, "long": long}.get(said[4].lower()) or next(
+        (side for side in sides if numbers_in(side) == numbers_in(said[4])), None
+    )
+    x, y = (short, long) if (named == short) == (said[5].lower() == "x") else (long, short)
+    return f"{x} by {y}{said[3]}" if named else said[0]
+
+
 # Each rule rewrites one way of writing a figure into the way that Measure parses.
 _SPELLINGS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"^\(?1[.)] (?=.* \(?2[.)] )(.*)", lambda m: re.sub(r"[,;.]? (?<!, )\(?\d[.)] ", ". ", m[1])),  # a numbered list
@@ -86,6 +96,12 @@ _SPELLINGS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (
         rf"({NUMBER}) (x|by|to) ({NUMBER})( ?{_UNIT})",
         lambda m: m[0] if m[2] == "to" else f"{m[1]}{m[4]} by {m[3]}{m[4]}",
+    ),
+    (
+        rf"({_COORDINATE}) (?:x|by) ({_COORDINATE})([a-z ]*?),? \(?(?:with )?(?:the )?({_COORDINATE}|long|short)"
+        r"(?:e?r)?(?: side| axis| edge)?(?: is| runs| running)? (?:along|in) (?:the )?([xy])\b(?:[ -]axis)?"
+        rf"(?:,? (?:and )?{_COORDINATE} (?:along|in) [xy]\b)?\)?",
+        _x_first,
     ),
     (rf"({NUMBER}) ({_UNIT}) to ({NUMBER}) \2(?![\w/])", r"\1 to \3 \2"),
     (rf"({NUMBER}) ({_SYMBOL}) to ({NUMBER}) ({_SYMBOL})(?![\w/])", _in_one_unit),
@@ -194,9 +210,7 @@ def figures(text: str, before: str = "", kinds: Kinds = KINDS) -> list[Figure]:
     factors += [number for number, sense in relative if not sense]
     steps = [number if sense == "more" else -number for number, sense in relative if sense]
     derived = [Figure(f"{factor:.0%}", "share", worked_out=True) for factor in factors if factor < 1]
-    derived += [
-        Figure(_plain(factor), None, worked_out=True) for factor in factors if factor > 1 and not relative
-    ]  # "twice round"
+    derived += [Figure(_plain(factor), None, True, only=("laps",)) for factor in factors if factor > 1 and not relative]
     for base in [*figures(before), *found] if factors or steps else []:
         if base.dimension != "point" and len(base.numbers) == 1 and not base.worked_out:
             unit = re.sub(f"^{NUMBER}", "", base.text)

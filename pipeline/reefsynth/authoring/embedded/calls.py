@@ -170,5 +170,6 @@ def _settings(heard: list[Heard]) -> list[CallData]:
             call = next((call for call in reversed(calls) if call["function"] == function), None)
             if call is None or parameter.name in call or FUNCTIONS[function].clash({*call, parameter.name}):
                 calls.append(call := {"function": function})
-            call[parameter.name] = shorthand.literal(each.fact.value)
+            said = each.fact.value.removeprefix("-") if each.fact.key == "tilt_down" else each.fact.value
+            call[parameter.name] = shorthand.literal(said)
     return calls

@@ -22,6 +22,7 @@ DIRECTIONS: tuple[str, ...] = Direction.__args__  # type: ignore[attr-defined]
 NAMED_CHOICES = ("jerlov", "port", "seabed")
 COUNTS = ("count", "rows", "columns")
 AXIAL = ("along", "x", "y_", "width", "length", "rows", "columns", "heading")  # these account for a compass word
+HEIGHTS = ("altitude", "climb_to", "descend_to")
 TWINS = {"y": "x", "length": "width"}  # one figure may fill both
 
 
@@ -130,6 +131,10 @@ class Choices:
                     text[-1].isdigit() and parameter.measure.unit in ("m", "deg")
                 )
                 yield from ((spelt, "-" * self._negative(text, key) + text, (text,)) for spelt in (text, *usual))
+            if key in HEIGHTS and "from" in self.phrase:  # "rise from 1 to 6 m" is no range
+                for span in (each for each in self.figures if each.fits(parameter.measure) and each.ends[1:]):
+                    end = span.ends[key != "altitude"].text
+                    yield end, end, (span.text,) * (key != "altitude")
             single = key == "laps" or (key == "count" and self.facts and self.facts[-1].key == "add")
             if implied := "1" if single else "0" if key.endswith(("_above", "_below")) else "":
                 yield implied, implied, ()
@@ -138,6 +143,9 @@ class Choices:
             waiting = [point for point in points if point.text in self.owed]
             points = [point for point in points if point not in waiting[1:] or point == waiting[0]]  # in their order
             yield from ((point.text, point.text, (point.text,)) for point in points if self._may_stand_at(point, key))
+            if not waiting:  # "round that point"
+                earlier = [each.text for each in figures(self.before) if each.dimension == "point"]
+                yield from ((text, text, ()) for text in earlier[-1:] if key == "at")
             zeros = [point.text for point in points if point.numbers == [0, 0]]
             if zeros or names(self.phrase, "origin"):
                 yield "origin", "origin", ("origin", *zeros)

@@ -55,7 +55,14 @@ def export(template: Path, frames: int) -> tuple[float, float]:
         if not folder.exists():
             folder.symlink_to(template)
     start = time.perf_counter()
-    write_dataset(shards, template.parent, template.parents[1] / str(frames), Thresholds(0, 0, 0), {})
+    write_dataset(
+        shards,
+        template.parent,
+        template.parents[1] / str(frames),
+        Thresholds(min_visible=0, min_contrast=0, min_area=0),
+        {},
+        {},
+    )
     return time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
 
 

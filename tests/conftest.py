@@ -10,6 +10,14 @@ settings.load_profile("seeded")
 
 BED = """oyster_bed(count=3000, side=4); scatter(kind=rock, count=6, side=4); scatter(kind=grass, count=20, side=4);
 orbit(radius=1, altitude=0.8); set_roll(angle=8); set_camera(tilt=-65); set_water(visibility=2 to 6 m)"""
+SURVEY = {
+    "dense": """oyster_bed(count=2500, side=4, dead=0.4, clumped=0); set_bot_position(at=(-0.6, 0, 1.3));
+        set_bot_position(at=(0.2, 0.2, 1.3)); set_camera(looking=down, fov=95); set_water(visibility=20)""",
+    "ported": """oyster_bed(count=500, side=3); scatter(kind=rock, count=9, side=3); set_bot_position(at=(-1.5, 0, 1));
+        set_bot_position(at=(-1, 0, 1)); set_bot_position(at=(-1, 0.3, 1.2)); set_yaw(angle=10);
+        set_camera(tilt=-60, port=flat); set_water(visibility=8)""",
+    "bare": "set_seabed(material=sand)",
+}
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -34,3 +42,14 @@ def bed(tmp_path_factory):
     return reefsynth.build(
         write_spec(work / "bed.json", BED), workdir=work, scenes=2, frames=26, size="160x120", waters=2
     )
+
+
+@pytest.fixture(scope="session")
+def survey(tmp_path_factory):
+    """Three small scenes, one in each split: a dense bed, rocks through a flat port, and bare sand."""
+    work = tmp_path_factory.mktemp("survey")
+    for name, calls in SURVEY.items():
+        write_spec(work / f"{name}.json", calls)
+    rows = "spec,split\ndense.json,train\nported.json,val\nbare.json,test"
+    (work / "survey.csv").write_text(rows)
+    return reefsynth.build(work / "survey.csv", workdir=work, scenes=1, frames=4, size="480x360", quality="draft")

@@ -52,3 +52,11 @@ def assert_same_labels(one, two):
     assert one.annotations.drop(columns="contrast").equals(two.annotations.drop(columns="contrast"))
     for name in (*one.frames["mask"], *one.frames.depth):
         assert (one.root / name).read_bytes() == (two.root / name).read_bytes()
+
+
+def kept(dataset):
+    return dataset.where(in_coco=True)
+
+
+def stem(sample):
+    return sample.frame.image.removeprefix("images/").removesuffix(".jpg")

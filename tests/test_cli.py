@@ -13,6 +13,7 @@ FILES = {
     "latin.txt": "r\xe9cif".encode("latin-1"),
     "broken.json": b'{"program": [\n{"function": "ring", "kind": "rock", "radius": -3}]}',
     "crowded.json": b'{"program": [{"function": "oyster_bed", "count": 90000, "side": 1}]}',
+    "typo.yaml": b"inputs: fine.json\nframe: 3\n",
     "fine.json": b'{"program": []}',
 }
 
@@ -32,6 +33,10 @@ FILES = {
         (["fine.json", "--size", "640"], "WIDTHxHEIGHT"),
         (["fine.json", "--base", "fine.json"], "--base is for descriptions"),
         (["fine.json", "--frames", "0"], "frames"),
+        (["fine.json", "--frames", "100001"], "frames: Input should be less than or equal to 100000"),
+        (["fine.json", "--frames", "9999", "--scenes", "9999"], "above the limit"),
+        (["fine.json", "--size", "9000x9000"], "8192"),
+        (["--settings", "typo.yaml"], "typo.yaml:2: there is no setting 'frame'; use frames"),
     ],
 )
 def test_bad_input_gives_one_line_and_a_failing_exit(tmp_path, arguments, cause):

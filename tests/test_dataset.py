@@ -52,7 +52,7 @@ def test_ground_truth_scores_one_against_itself(bed):
 
 
 def test_tables_have_the_explicit_schema_and_waters_share_labels(bed):
-    for name in ("frames", "annotations", "objects"):
+    for name in ("frames", "annotations", "objects", "routes"):
         assert pq.read_schema(bed.root / f"{name}.parquet") == getattr(schema, name.upper())
     assert bed.frames.image.is_unique and (bed.frames.groupby("mask").visibility.nunique() == 2).all()
     assert (bed.frames.groupby("scene_id").split.nunique() == 1).all()

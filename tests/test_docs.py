@@ -28,6 +28,12 @@ def test_the_recipe_needs_no_model_says_what_its_specs_do_and_gives_a_thousand_t
         calls = [as_data(call) for call in spec.program]
         assert checked(calls, normalise(entry.description), [], Spec(program=[])).program == spec.program
         training += sum(
-            len(shard.frames) for shard in plan(spec, "x", Settings(), None) if shard.layout.split == "train"
+            len(shard.frames) for shard in plan(spec, "x", entry.row, Settings(), None) if shard.layout.split == "train"
         )
     assert 950 <= training <= 1100
+
+
+def test_the_duckdb_example_counts_every_oyster(survey):
+    output = subprocess.check_output([sys.executable, ROOT / "examples/query_duckdb.py", survey.root], text=True)
+    counts = [int(line.split()[3]) for line in output.splitlines()[1:]]
+    assert sum(counts) == (survey.annotations.category == "oyster").sum()

@@ -5,11 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from matplotlib.path import Path as Polygon
 from pycocotools import mask as coco_mask
 
 from helpers import looking_down, scene_of
 from reefsynth.imaging.camera import Camera
 from reefsynth.labels.instances import Instances
+from reefsynth.labels.outlines import joined, oriented_box, outlines, run_lengths
 from reefsynth.rendering.frames import develop
 from reefsynth_library.errors import ReefsynthError
 
@@ -26,7 +28,7 @@ def labels_of(renderer, scene, pose, camera=CAMERA):
 def test_boxes_areas_and_polygons_are_those_of_the_mask_even_with_holes_and_specks(ids):
     instances = Instances.of(ids)
     assert instances.object_ids.tolist() == sorted(set(ids.ravel()) - {0})
-    for index, polygons in enumerate(instances.outlines()):
+    for index, polygons in enumerate(outlines(instances.mask, range(1, len(instances.boxes) + 1), instances.boxes)):
         pixels = ids == instances.object_ids[index]
         assert all(len(polygon) >= 6 for polygon in polygons)
         encoded = coco_mask.merge(coco_mask.frPyObjects([polygon.tolist() for polygon in polygons], *ids.shape))
@@ -34,6 +36,21 @@ def test_boxes_areas_and_polygons_are_those_of_the_mask_even_with_holes_and_spec
         assert np.array_equal(instances.mask == index + 1, pixels)
         assert instances.boxes[index].tolist() == coco_mask.toBbox(encoded).tolist()
         assert instances.sums()[index] == pixels.sum()
+
+
+@given(arrays(np.int32, (9, 11), elements=st.sampled_from([0, 0, 0, 1, 2]), fill=st.nothing()))
+def test_run_lengths_and_joined_polygons_decode_to_the_mask_and_turned_boxes_hold_it_inside_the_image(ids):
+    instances = Instances.of(ids)
+    values = range(1, len(instances.boxes) + 1)
+    shapes = zip(run_lengths(instances.mask, values), outlines(instances.mask, values, instances.boxes), strict=True)
+    for value, (runs, parts) in zip(values, shapes, strict=True):
+        pixels = instances.mask == value
+        assert runs["counts"].encode() == coco_mask.encode(np.asfortranarray(pixels))["counts"]
+        [polygon] = coco_mask.frPyObjects([joined(parts).ravel().tolist()], *ids.shape)
+        assert np.array_equal(coco_mask.decode(polygon), pixels)
+        box = oriented_box(parts, 11, 9)
+        assert box.min() >= 0 and (box <= (11, 9)).all()
+        assert Polygon(box).contains_points(np.argwhere(pixels)[:, ::-1] + 0.5).all()
 
 
 def test_too_many_objects_for_a_mask_is_an_error():

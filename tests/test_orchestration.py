@@ -87,9 +87,20 @@ def test_an_interrupted_build_leaves_no_child_and_no_traceback(tmp_path, spec, s
     assert 0 < len(records(tmp_path)) < 200
 
 
+def test_memory_is_level_over_200_frames(tmp_path):
+    with rendering.Renderer(2, tmp_path / "log") as session:
+        session.load(scene_of("scatter(kind=clam, count=80, side=1)"))
+        sizes = []
+        for frame in range(200):
+            session.shoot(Camera.from_fov(32, 24, 60), looking_down(frame / 400, 0, 1), frame, denoise=False)()
+            sizes.append(psutil.Process(session.process.pid).memory_info().rss)
+    assert max(sizes[150:]) < 1.1 * max(sizes[:50])
+
+
 def test_the_deployed_flow_builds(tmp_path, spec):
     from reefsynth.flows.deployed import build_dataset
 
-    root = build_dataset(inputs=[str(spec)], workdir=str(tmp_path), settings=SMALL)
-    assert len(reefsynth.load(root)) == 8
+    (file := tmp_path / "settings.yaml").write_text("inputs: reef.json\nworkdir: .\nscenes: 9\nwaters: 2")
+    root = build_dataset(settings_file=str(file), settings=SMALL)
+    assert len(reefsynth.load(root)) == 16
     assert os.environ["PREFECT_SERVER_ANALYTICS_ENABLED"] == "false"

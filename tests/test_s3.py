@@ -69,10 +69,11 @@ def test_a_bucket_holds_shards_and_datasets_through_damage_and_failed_rebuilds(b
 
     write_spec(spec, "scatter(kind=clam, count=30, side=1)")
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(writer, "write_contact_sheet", lambda *_: 1 / 0)
+        patch.setattr(writer, "contact_sheet", lambda *_: 1 / 0)
         reefsynth.build(spec, workdir=url, **SMALL)
     assert len((old := reefsynth.load(far.root)).objects) == 160 and not list(faults(old))
-    assert len(reefsynth.build(spec, workdir=url, **SMALL).objects) == 60
+    write_spec(spec, "scatter(kind=clam, count=20, side=1)")
+    assert len(reefsynth.build(spec, workdir=url, **SMALL).objects) == 40
     assert len(bucket.find("reef/work/datasets/bed/images")) == 6
 
     cli("clean", "--unused", "--workdir", url, cwd=tmp_path)

@@ -7,13 +7,17 @@ from reefsynth_library.errors import ReefsynthError
 
 if TYPE_CHECKING:
     from reefsynth.building import build, build_part
+    from reefsynth.dataset.exports.export import export
     from reefsynth.dataset.reader import load
+    from reefsynth.dataset.report.page import report
 
-__all__ = ["ReefsynthError", "build", "build_part", "load"]
+__all__ = ["ReefsynthError", "build", "build_part", "export", "load", "report"]
+_MODULES = {"build": "building", "build_part": "building", "load": "dataset.reader"}
+_MODULES |= {"export": "dataset.exports.export", "report": "dataset.report.page"}
 
 
 def __getattr__(name: str) -> Any:
     # On demand, so that loading a dataset does not import the renderer, nor --help either.
-    if module := {"build": "building", "build_part": "building", "load": "dataset.reader"}.get(name):
+    if module := _MODULES.get(name):
         return getattr(import_module(f"reefsynth.{module}"), name)
     raise AttributeError(f"module 'reefsynth' has no attribute {name!r}")

@@ -2,157 +2,141 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
-from reefsynth.authoring.author import Authored, author, slug
-from reefsynth.authoring.inputs import read_inputs
+from reefsynth.authoring.inputs import Entry
+from reefsynth.authoring.rows import Row
 from reefsynth.dataset.folder import check_replaceable
-from reefsynth.dataset.reader import Dataset, read_manifest
+from reefsynth.dataset.manifest import read_manifest
+from reefsynth.dataset.reader import Dataset
 from reefsynth.dataset.writer import write_dataset
 from reefsynth.estimate import Estimate
 from reefsynth.imaging.calibration import read_calibration
-from reefsynth.imaging.camera import Camera
-from reefsynth.planning import Settings, name_of, plan
+from reefsynth.planning import Settings, check_scenes, name_of, plan, safe_name
 from reefsynth.readback import in_words
 from reefsynth.rendering.farm import Farm
 from reefsynth.rendering.plans import forget_earlier_plans, save_plan
 from reefsynth.rendering.shards import Shard, finished
 from reefsynth.reporting import Reporter
-from reefsynth.storage import locate, remote
+from reefsynth.request import PathLike, Request, read_request
+from reefsynth.storage import locate
 from reefsynth.world import build_scene
+from reefsynth_library.dice import stable_seed
 from reefsynth_library.errors import ReefsynthError, SceneError
-from reefsynth_library.spec import explain
+from reefsynth_library.spec import Spec
 
-PathLike = str | Path
+Inputs = PathLike | Sequence[PathLike]
 
 
-@dataclass(frozen=True)
+def build(inputs: Inputs = (), *, reporter: Reporter | None = None, **options: Any) -> Dataset:
+    """Build a dataset from description files, spec files, folders of specs, `describe` or a file of `settings`.
+
+    The options are those of `reefsynth build`, such as `describe`, `out`, `scenes` and `frames`. If a description
+    is refused, the others are still built, and then `ReefsynthError` is raised.
+    """
+    if (job := Job(request := read_request(inputs, **options), reporter, checked=True)).shards:
+        recipe = request.recipe(job.rows)
+        plan_name = job.render(job.shards)
+        record = request.settings.model_dump(exclude=Settings.how) | {"refused": len(job.refusals)}
+        write_dataset(job.shards, job.renders, job.out, request.settings.thresholds, record, recipe)
+        forget_earlier_plans(job.renders, plan_name)
+    job.raise_refusals(str(job.out))
+    return Dataset(job.out)
+
+
+def build_part(part: str, inputs: Inputs = (), *, reporter: Reporter | None = None, **options: Any) -> int:
+    """Render one share of a build's shards, such as "3/100", and export nothing. Returns its number of images."""
+    share = re.fullmatch(r" *(\d+) */ *(\d+) *", part)
+    if not (share and 1 <= (number := int(share[1])) <= (parts := int(share[2]))):
+        raise ReefsynthError(f"--part is {part!r}; write it like 3/100, counting from 1")
+    job = Job(read_request(inputs, **options), reporter, checked=False)  # a part checks only its own scenes
+    if own := job.shards[len(job.shards) * (number - 1) // parts : len(job.shards) * number // parts]:
+        check_scenes(own, job.settings)
+        job.render(own)
+    job.raise_refusals(str(job.renders))
+    return sum(shard.images for shard in own)
+
+
 class Job:
-    shards: list[Shard]
-    refusals: list[str]
-    renders: Path
-    out: Path
-    settings: Settings
-    reporter: Reporter
+    """A request, with its descriptions read and its shards planned."""
+
+    def __init__(self, request: Request, reporter: Reporter | None, *, checked: bool) -> None:
+        self.settings, self.reporter, work = request.settings, reporter or Reporter(), locate(request.workdir)
+        self.renders, self.out = (
+            work / "renders",
+            locate(request.out) if request.out else work / "datasets" / request.name,
+        )
+        self.lens = read_calibration(Path(request.calibration).expanduser()) if request.calibration else None
+        check_replaceable(self.out, work)
+        self.shards: list[Shard] = []
+        self.refusals: list[str] = []
+        self.rows: list[dict[str, Any]] = []  # that would plan the same shards from the dataset's own specs
+        self._names, self._seen = _given_names(request.entries), dict[str, set[Row]]()
+        self._built = Counter(Path(scene["spec"]).stem for scene in (read_manifest(self.out) or {}).get("scenes", ()))
+        for result in request.authored(self.reporter.say):
+            try:
+                if result.spec is None or result.path is None:
+                    raise SceneError(result.message)
+                self._add(result.entry, result.spec, result.path, checked)
+            except SceneError as error:
+                self.refusals.append(f"{result.entry.source}: {error}")
+                if request.entries[1:]:
+                    self.reporter.say(f"Refused {self.refusals[-1]}")
+
+    def _add(self, entry: Entry, spec: Spec, path: Path, checked: bool) -> None:
+        row = entry.row.model_copy(update={"description": None, "spec": None})
+        if row in (earlier := self._seen.setdefault(spec.dumps(), set())):
+            return self.reporter.say(
+                f"{entry.source} repeats an earlier entry and is built once; use --scenes for more."
+            )
+        name = safe_name(row.name) if row.name else name_of(path, spec, self._names)
+        if row.seed is not None or earlier:  # the same words in another row ask for other scenes
+            spec = spec.model_copy(
+                update={"seed": stable_seed(spec.seed, name) % 10**6 if row.seed is None else row.seed}
+            )
+        own = plan(spec, name, row, self.settings, self.lens, self._built[name])
+        check_scenes([shard for shard in own if checked and shard.layout is not own[0].layout], self.settings)
+        lines = in_words(spec, build_scene(spec, own[0].layout.seed, rough=True))
+        self.reporter.say("\n  ".join([spec.description or entry.source, *lines]))
+        self.shards += own
+        self._names.add(name)
+        earlier.add(row)
+        grown = {"scenes": sum(0 in shard.frames for shard in own)} if self.settings.add_scenes else {}
+        pinned = {"spec": f"specs/{name}.json", "name": name, "seed": spec.seed} | grown
+        self.rows.append(row.model_copy(update=pinned).model_dump(exclude_none=True))
 
     def raise_refusals(self, rest: str) -> None:
         if self.refusals:
             more = f" (and {len(self.refusals) - 1} more were refused)" if self.refusals[1:] else ""
             raise ReefsynthError(self.refusals[0] + more + (f"; the rest is in {rest}" if self.shards else ""))
 
+    def render(self, shards: list[Shard]) -> str:
+        """Render those of these shards that are not finished. Returns the name of the job's plan."""
+        renders, settings, reporter = self.renders, self.settings, self.reporter
+        unique = list({shard.key: shard for shard in shards}.values())
+        pending = [shard for shard in unique if not finished(shard.folder(renders))]
+        (estimate := Estimate.of(pending, shards)).check_room(renders, self.out)
+        reporter.say(str(estimate))
+        plan_name, images = save_plan(self.shards, renders, self.out), sum(shard.images for shard in unique)
+        reporter.begin(images, images - sum(shard.images for shard in pending))
+        if pending and settings.farm:
+            from reefsynth.flows.pool import Pool
 
-def build(inputs: PathLike | Sequence[PathLike] = (), **options: Any) -> Dataset:
-    """Build a dataset from description files, spec files, folders of specs and `describe`.
+            how = settings.batch_frames, settings.lost_after, settings.device, settings.workers
+            Pool(renders, plan_name, *how, reporter).render(pending)
+        elif pending:
+            with Farm(renders, settings.workers, settings.device, len(pending), reporter.advance) as farm:
+                from reefsynth.flows.render import render_shards  # Blender loads while Prefect does
 
-    The options are those of `reefsynth build`, such as `describe`, `out`, `scenes` and `frames`. If a description
-    is refused, the others are still built, and then `ReefsynthError` is raised.
-    """
-    if (job := _prepare(inputs, **options)).shards:
-        plan_name = _render(job, job.shards)
-        record = job.settings.model_dump(exclude=Settings.how) | {"refused": len(job.refusals)}
-        write_dataset(job.shards, job.renders, job.out, job.settings.thresholds, record)
-        forget_earlier_plans(job.renders, plan_name)
-    job.raise_refusals(str(job.out))
-    return Dataset(job.out)
-
-
-def build_part(part: str, inputs: PathLike | Sequence[PathLike] = (), **options: Any) -> int:
-    """Render one share of a build's shards, such as "3/100", and export nothing. Returns its number of images."""
-    share = re.fullmatch(r" *(\d+) */ *(\d+) *", part)
-    if not (share and 1 <= (number := int(share[1])) <= (parts := int(share[2]))):
-        raise ReefsynthError(f"--part is {part!r}; write it like 3/100, counting from 1")
-    job = _prepare(inputs, **options)
-    if own := job.shards[len(job.shards) * (number - 1) // parts : len(job.shards) * number // parts]:
-        _render(job, own)
-    job.raise_refusals(str(job.renders))
-    return sum(shard.images for shard in own)
+                render_shards(pending, farm)
+        return plan_name
 
 
-def _prepare(
-    inputs: PathLike | Sequence[PathLike],
-    describe: str | Sequence[str] = (),
-    out: PathLike | None = None,
-    workdir: PathLike = ".",
-    model: str | None = None,
-    base: PathLike | None = None,
-    calibration: PathLike | None = None,
-    reporter: Reporter | None = None,
-    **options: Any,
-) -> Job:
-    try:
-        settings = Settings(**options)
-    except ValidationError as error:
-        raise ReefsynthError(explain(error)) from None
-    paths = [Path(inputs)] if isinstance(inputs, str | Path) else [Path(path) for path in inputs]
-    entries = read_inputs(paths, [describe] if isinstance(describe, str) else describe)
-    camera = read_calibration(Path(calibration).expanduser()) if calibration else None
-    work, reporter = locate(workdir), reporter or Reporter()
-    name = slug(paths[0].resolve().stem if paths else entries[0].description)
-    target = locate(out) if out else work / "datasets" / name
-    check_replaceable(target, work)
-
-    cache = (Path.cwd() if remote(work) else work) / "scene_specs"  # specs are for editing, so they stay on a disk
-    specs = author(entries, model, cache, reporter.say, Path(base).expanduser() if base else None)
-    built = Counter(Path(scene["spec"]).stem for scene in (read_manifest(target) or {}).get("scenes", ()))
-    shards, refusals = _plan_all(specs, len(entries) > 1, settings, camera, built, reporter)
-    return Job(shards, refusals, work / "renders", target, settings, reporter)
-
-
-def _plan_all(
-    specs: Iterable[Authored],
-    several: bool,
-    settings: Settings,
-    camera: Camera | None,
-    built: Counter[str],
-    reporter: Reporter,
-) -> tuple[list[Shard], list[str]]:
-    shards: list[Shard] = []
-    refusals, names, seen = [], set[str](), set[str]()
-    for result in specs:
-        entry, spec = result.entry, result.spec
-        try:
-            if spec is None or result.path is None:
-                raise SceneError(result.message)
-            if (text := spec.dumps()) in seen:
-                reporter.say(f"{entry.source} repeats an earlier entry and is built once; use --scenes for more of it.")
-                continue
-            name = name_of(result.path, spec, names)
-            own = plan(spec, name, settings, camera, built[name])
-        except SceneError as error:
-            refusals.append(f"{entry.source}: {error}")
-            if several:
-                reporter.say(f"Refused {refusals[-1]}")
-            continue
-        lines = in_words(spec, build_scene(spec, own[0].layout.seed, rough=True))
-        reporter.say("\n  ".join([spec.description or entry.source, *lines]))
-        shards += own
-        names.add(name)
-        seen.add(text)
-    return shards, refusals
-
-
-def _render(job: Job, shards: list[Shard]) -> str:
-    """Render those of these shards that are not finished. Returns the name of the job's plan."""
-    renders, settings, reporter = job.renders, job.settings, job.reporter
-    unique = list({shard.key: shard for shard in shards}.values())
-    pending = [shard for shard in unique if not finished(shard.folder(renders))]
-    (estimate := Estimate.of(pending, shards)).check_room(renders, job.out)
-    reporter.say(str(estimate))
-    plan_name, images = save_plan(job.shards, renders, job.out), sum(shard.images for shard in unique)
-    reporter.begin(images, images - sum(shard.images for shard in pending))
-    if pending and settings.farm:
-        from reefsynth.flows.pool import Pool
-
-        how = settings.batch_frames, settings.lost_after, settings.device, settings.workers
-        Pool(renders, plan_name, *how, reporter).render(pending)
-    elif pending:
-        with Farm(renders, settings.workers, settings.device, len(pending), reporter.advance) as farm:
-            from reefsynth.flows.render import render_shards  # Blender loads while Prefect does
-
-            render_shards(pending, farm)
-    return plan_name
+def _given_names(entries: Sequence[Entry]) -> set[str]:
+    sources: dict[str, str] = {}
+    for entry in entries:
+        if entry.row.name and sources.setdefault(name := safe_name(entry.row.name), entry.source) != entry.source:
+            raise ReefsynthError(f"{entry.source}: {sources[name]} has the name {name} too; rename one")
+    return set(sources)

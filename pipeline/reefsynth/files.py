@@ -1,4 +1,4 @@
-"""Writing files so that a crash leaves the old one or the new one, never half of either."""
+"""Reading users' text, and writing files so that a crash leaves the old one or the new one, never half of either."""
 
 import hashlib
 import json
@@ -6,6 +6,29 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from reefsynth_library.errors import ReefsynthError
+
+MAX_TEXT_BYTES = 20_000_000
+
+
+def read_text(path: Path) -> str:
+    try:
+        if path.stat().st_size > MAX_TEXT_BYTES:
+            raise ReefsynthError(f"{path}: over {MAX_TEXT_BYTES:,} bytes; split it")
+        text = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise ReefsynthError(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        raise ReefsynthError(f'{path}: not UTF-8 text; save it as UTF-8, which Excel calls "CSV UTF-8"')
+    return text
+
+
+def beside(file: Path, link: str) -> Path:
+    """A path that a file gives, from that file's folder."""
+    return file.parent / Path(link.strip().replace("\\", "/")).expanduser()
 
 
 @contextmanager

@@ -1,29 +1,34 @@
-"""From a request to the shards that it needs, with every scene checked before any is rendered."""
+"""From a request to the shards that it needs, and the check that each scene can be built."""
 
 import math
-from collections.abc import Sequence
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from itertools import chain, count, islice
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import BaseModel, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from reefsynth.authoring.author import slug
+from reefsynth.authoring.rows import Row
 from reefsynth.dataset.coco import Thresholds
 from reefsynth.files import digest
 from reefsynth.imaging.camera import Camera
 from reefsynth.rendering.frames import camera_for
 from reefsynth.rendering.orders import Device, Quality
-from reefsynth.rendering.shards import FRAMES_PER_SHARD, Layout, Shard
+from reefsynth.rendering.shards import FRAMES_PER_SHARD, Layout, Shard, split_of
 from reefsynth.world import build_scene
 from reefsynth_library.errors import ReefsynthError, SceneError
 from reefsynth_library.functions.settings import SetDataset
+from reefsynth_library.scene import Scene
 from reefsynth_library.spec import Spec
 
 SCENES, FRAMES, MAX_IMAGES = 4, 12, 10_000_000
 Side = Annotated[int, Field(ge=16, le=8192)]
 
 
-class Settings(BaseModel, frozen=True, extra="forbid"):
+class Settings(Thresholds, frozen=True, extra="forbid"):
     """What a build's options may be. `docs/commands.md` says what each one does."""
 
     scenes: int | None = Field(None, ge=1, le=100_000)
@@ -38,9 +43,6 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     farm: bool = False
     batch_frames: int = Field(600, ge=1)
     lost_after: float = Field(180, ge=20)
-    min_visible: float = Field(Thresholds.min_visible, ge=0, le=1)
-    min_contrast: float = Field(Thresholds.min_contrast, ge=0, le=1)
-    min_area: int = Field(Thresholds.min_area, ge=0)
 
     how: ClassVar[set[str]] = {"workers", "device", "farm", "batch_frames", "lost_after"}  # and not what is built
 
@@ -59,15 +61,25 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
 
     @property
     def thresholds(self) -> Thresholds:
-        return Thresholds(self.min_visible, self.min_contrast, self.min_area)
+        return Thresholds(**self.model_dump(include=set(Thresholds.model_fields)))
+
+
+def safe_name(given: str) -> str:
+    """A row's name as files can carry it. One that loses letters gets a key, which tells it from others."""
+    if re.fullmatch(r"[a-z0-9_][a-z0-9_-]{0,150}", given):
+        return given
+    letters = [each for each in unicodedata.normalize("NFKD", given) if each.isalnum()]
+    whole = len(re.sub("[-_]", "", name := slug(given))) == len(letters) and "".join(letters).isascii()
+    return name if whole else f"{name}-{digest(letters or given)[:6]}"
 
 
 def name_of(path: Path, spec: Spec, taken: set[str]) -> str:
     name = slug(spec.description) + f"-{spec.seed}" if spec.model and len(path.stem) > 16 else slug(path.stem)
-    return f"{name}-{digest(spec.dumps())[:6]}" if name in taken else name
+    keyed = f"{name}-{digest(spec.dumps())[:6]}"
+    return next(each for each in chain((name, keyed), (f"{keyed}-{n}" for n in count(2))) if each not in taken)
 
 
-def _amounts(spec: Spec, settings: Settings) -> tuple[int, int]:
+def _amounts(spec: Spec, scenes: int | None, frames: int | None) -> tuple[int, int]:
     """Scenes, and frames in each."""
     said = {
         name: int(n)
@@ -76,7 +88,7 @@ def _amounts(spec: Spec, settings: Settings) -> tuple[int, int]:
         for name, n in call
         if n and name != "function"
     }
-    scenes, frames = settings.scenes or said.get("scenes"), settings.frames or said.get("frames")
+    scenes, frames = scenes or said.get("scenes"), frames or said.get("frames")
     if images := said.get("images"):
         # Prefer a number of scenes that divides the total, so that the total is met exactly.
         usual = math.ceil(images / frames) if frames else min(images, max(SCENES, images // FRAMES))
@@ -85,24 +97,33 @@ def _amounts(spec: Spec, settings: Settings) -> tuple[int, int]:
     return scenes or SCENES, frames or FRAMES
 
 
-def plan(spec: Spec, name: str, settings: Settings, calibration: Camera | None, built: int = 0) -> Sequence[Shard]:
-    """`built` is how many of its scenes the dataset has already."""
-    scenes, frames = _amounts(spec, settings)
+def plan(spec: Spec, name: str, row: Row, settings: Settings, lens: Camera | None, built: int = 0) -> Sequence[Shard]:
+    """`built` is how many of its scenes the dataset has already. Only the first scene is checked."""
+    scenes, frames = _amounts(spec, row.scenes or settings.scenes, row.frames or settings.frames)
     scenes = built + settings.add_scenes if settings.add_scenes else scenes
     if (images := scenes * frames * settings.waters) > MAX_IMAGES:
         raise SceneError(f"{images:,} images is above the limit of {MAX_IMAGES:,}; split the build")
-    shards, spec = [], spec.without_unused_kinds()
-    for layout in (Layout(spec, name, number, settings.seed) for number in range(scenes)):
-        try:
-            scene = build_scene(spec, layout.seed, rough=True)
-            if scene.said_water.depth and scene.said_water.depth.low < scene.ceiling_m + 1:
-                build_scene(spec, layout.seed)  # a pile could lift the vehicle out of water this shallow
-            camera = camera_for(scene, settings.size, calibration)
-            _ = camera.resized(64, 48).canvas  # refuses an impossible lens
-        except ReefsynthError as error:
-            raise SceneError(f"{error} (in scene {layout.number})" if layout.number else str(error)) from None
-        for first in range(0, frames, FRAMES_PER_SHARD):
-            part = range(first, min(first + FRAMES_PER_SHARD, frames))
-            size = camera.width, camera.height
-            shards.append(Shard(layout, part, frames, size, calibration, settings.waters, settings.quality))
-    return shards
+    # A row that names a split gets the numbers that fall in it, so no layout can ever be in two splits.
+    numbers = islice((number for number in count() if row.split in (None, split_of(number))), scenes)
+    spec = spec.without_unused_kinds()
+    layouts = [Layout(spec, name, number, settings.seed) for number in numbers]
+    camera = camera_for(_checked(layouts[0], settings, lens), settings.size, lens)
+    parts = [range(first, min(first + FRAMES_PER_SHARD, frames)) for first in range(0, frames, FRAMES_PER_SHARD)]
+    rest = frames, (camera.width, camera.height), lens, settings.waters, settings.quality
+    return [Shard(layout, part, *rest) for layout in layouts for part in parts]
+
+
+def check_scenes(shards: Iterable[Shard], settings: Settings) -> None:
+    for shard in {shard.layout.scene_id: shard for shard in shards}.values():
+        _checked(shard.layout, settings, shard.calibration)
+
+
+def _checked(layout: Layout, settings: Settings, lens: Camera | None) -> Scene:
+    try:
+        scene = build_scene(layout.spec, layout.seed, rough=True)
+        if scene.said_water.depth and scene.said_water.depth.low < scene.ceiling_m + 1:
+            build_scene(layout.spec, layout.seed)  # a pile could lift the vehicle out of water this shallow
+        _ = camera_for(scene, settings.size, lens).resized(64, 48).canvas  # refuses an impossible lens
+    except ReefsynthError as error:
+        raise SceneError(f"{error} (in scene {layout.number})" if layout.number else str(error)) from None
+    return scene

@@ -186,7 +186,7 @@ def score(pairs: list[tuple[Sample, Tensor]]) -> dict[str, float]:
     """AP and recall at IoU 0.5, and both averaged over IoU 0.5 to 0.95."""
     with contextlib.redirect_stdout(io.StringIO()):
         run = COCOeval(as_coco([s.boxes for s, _ in pairs]), as_coco([d for _, d in pairs]), "bbox")
-        run.params.maxDets = [MAX_DETECTIONS]
+        run.params.maxDets = [max(len(found) for _, found in pairs) or 1]
         run.params.areaRng, run.params.areaRngLbl = [[0, 2]], ["all"]
         run.evaluate()
         run.accumulate()

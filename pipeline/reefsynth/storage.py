@@ -1,27 +1,31 @@
-"""Folders that may be on a disk or in an S3 bucket. Both answer to pathlib's methods."""
+"""Folders that may be on a disk, in an S3 bucket or on a web server. All answer to pathlib's methods."""
 
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, cast
+from urllib.parse import unquote
 
 from reefsynth.files import replacing
 from reefsynth_library.errors import ReefsynthError
 
 
-def locate(where: str | Path) -> Path:
-    if "://" not in (text := str(where)):
-        return Path(where).expanduser().resolve()
-    if not text.startswith("s3://"):
-        raise ReefsynthError(f"{text.partition(':')[0]}:// is not supported; give a folder or an s3:// URL")
-    if "@" in (bucket := text.split("/")[2]):
-        raise ReefsynthError("keys do not go in an s3:// URL; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+def locate(where: str | Path, *, reading: bool = False) -> Path:
+    """A web server will do for `reading`."""
+    scheme, is_url, rest = (text := str(where)).partition("://")
+    if not is_url or scheme == "file":
+        return Path(unquote(rest) if is_url else where).expanduser().resolve()
+    if scheme not in ("s3", *("http", "https") * reading):
+        raise ReefsynthError(f"{scheme}:// is not supported here; give a folder or an s3:// URL")
+    if "@" in (bucket := rest.partition("/")[0]) or "?" in rest:
+        raise ReefsynthError("keys do not go in a URL; for S3, set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
     try:
         from upath import UPath
 
         path = UPath(text.rstrip("/"), use_listings_cache=False)  # other machines write there too
-        path.fs.call_s3("head_bucket", Bucket=bucket)
+        if scheme == "s3":
+            path.fs.call_s3("head_bucket", Bucket=bucket)
     except ImportError:
-        raise ReefsynthError('s3:// needs an extra; in the clone, run: pip install ".[s3]"') from None
+        raise ReefsynthError('a URL needs an extra; in the clone, run: pip install ".[s3]"') from None
     except Exception as error:  # botocore's errors have no base in common with s3fs's
         raise ReefsynthError(f"cannot open s3://{bucket} ({error}); check the bucket and the AWS_* settings") from None
     return cast(Path, path)

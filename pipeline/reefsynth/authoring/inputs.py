@@ -1,13 +1,16 @@
 """What a user hands to a build: description files, spec files and folders of specs."""
 
+import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from reefsynth.authoring import tables
+from reefsynth.authoring.rows import Row
+from reefsynth.authoring.yaml_file import read_yaml_rows
+from reefsynth.files import beside, read_text
 from reefsynth_library.errors import ReefsynthError
 from reefsynth_library.spec import read_spec
-
-MAX_FILE_BYTES = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -15,6 +18,7 @@ class Entry:
     source: str  # file and line, for messages
     description: str
     spec: Path | None = None  # set where no model is needed
+    row: Row = field(default_factory=Row)
 
     @property
     def words(self) -> str:
@@ -31,6 +35,20 @@ def read_inputs(inputs: Sequence[Path], described: Sequence[str]) -> list[Entry]
     return entries
 
 
+def read_lines(path: Path) -> list[tuple[int, str]]:
+    """The lines of a text file that say something, with their numbers."""
+    numbered = enumerate((line.strip("\x1a \t\xa0\u200b\ufeff") for line in read_text(path).split("\n")), 1)
+    return [(number, line) for number, line in numbered if line and not line.startswith("#")]
+
+
+def _text_rows(path: Path) -> tables.Rows:
+    return [(f"{path}:{number}", Row(description=line)) for number, line in read_lines(path)]
+
+
+READERS = {"": _text_rows, ".txt": _text_rows, ".text": _text_rows, ".csv": tables.read_csv, ".tsv": tables.read_csv}
+READERS |= {".xlsx": tables.read_xlsx, ".jsonl": tables.read_jsonl, ".yaml": read_yaml_rows, ".yml": read_yaml_rows}
+
+
 def _entries(path: Path) -> list[Entry]:
     if path.is_dir():
         if not (entries := list(_specs_in(path))):
@@ -38,11 +56,27 @@ def _entries(path: Path) -> list[Entry]:
         return entries
     if path.suffix.lower() == ".json":
         return [Entry(str(path), read_spec(path).description, path)]
+    if not path.exists():
+        raise ReefsynthError(f"{path}: No such file; a sentence goes after --describe")
+    if not (reader := READERS.get(path.suffix.lower())):
+        raise ReefsynthError(
+            f"{path}: save descriptions as .txt, .csv, .tsv, .xlsx, .jsonl or .yaml, and specs as .json"
+        )
+    if not (rows := reader(path)):
+        raise ReefsynthError(f"{path}: no descriptions in it; write one on each line")
+    return entries_of(path, rows)
+
+
+def entries_of(path: Path, rows: tables.Rows) -> list[Entry]:
     # Reviewed specs in a folder named after the file stand in for the model, wherever their description matches.
     pinned = {entry.words: entry.spec for entry in _specs_in(path.with_suffix(""))}
-    entries = [Entry(f"{path}:{number}", line, pinned.get(_words(line))) for number, line in read_lines(path)]
-    if not entries:
-        raise ReefsynthError(f"{path}: no descriptions in it; write one on each line")
+    entries = []
+    for source, row in rows:
+        text = row.description or ""
+        if not (spec := beside(path, row.spec) if row.spec else pinned.get(_words(text))) or spec.is_file():
+            entries.append(Entry(source, text or (read_spec(spec).description if spec else ""), spec, row))
+        else:
+            raise ReefsynthError(f"{source}: there is no spec {row.spec!r}; give its path from the folder of this file")
     return entries
 
 
@@ -53,22 +87,4 @@ def _specs_in(folder: Path) -> Iterator[Entry]:
 
 
 def _words(text: str) -> str:
-    return " ".join(text.split())
-
-
-def read_lines(path: Path) -> list[tuple[int, str]]:
-    """The lines of a text file that say something, with their numbers."""
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise ReefsynthError(f"{path}: over {MAX_FILE_BYTES:,} bytes; split it")
-        if path.suffix.lower() not in ("", ".txt", ".text"):
-            raise ReefsynthError(f"{path}: descriptions go in a .txt file, one on each line, and specs in .json")
-        text = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise ReefsynthError(f"{path}: {error.strerror}; a sentence goes after --describe") from None
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
-        raise ReefsynthError(f"{path}: not UTF-8 text; save it as UTF-8")
-    numbered = enumerate((line.strip("\x1a \t\xa0\u200b\ufeff") for line in text.split("\n")), 1)
-    return [(number, line) for number, line in numbered if line and not line.startswith("#")]
+    return " ".join(unicodedata.normalize("NFC", text).split())

@@ -11,6 +11,8 @@ from typing import Annotated, Any, Literal
 import typer
 from typer import Argument, Option
 
+from reefsynth.cli import datasets
+from reefsynth.cli.datasets import MinArea, MinContrast, MinVisible
 from reefsynth_library.errors import ReefsynthError, SceneError
 
 app = typer.Typer(
@@ -21,45 +23,50 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-Inputs = Annotated[list[Path] | None, Argument(help="Description files (.txt), spec files or folders of specs.")]
+Inputs = Annotated[
+    list[Path] | None, Argument(help="Description files (.txt, .csv, .xlsx, .jsonl, .yaml), specs or folders of specs.")
+]
 Describe = Annotated[list[str] | None, Option(help="A description. May be repeated.")]
 Model = Annotated[str | None, Option(help="A hosted model or a GGUF file. Default: REEFSYNTH_MODEL, else embedded.")]
 Workdir = Annotated[Path, Option(help="Where scene_specs/, renders/ and datasets/ go.")]
 Base = Annotated[Path | None, Option(help="A spec that each description adds to.")]
-Shared = Annotated[str, Option("--workdir", help="Where scene_specs/, renders/ and datasets/ go. May be an s3:// URL.")]
+Shared = Annotated[str | None, Option("--workdir", help="Holds scene_specs/, renders/ and datasets/. May be s3://.")]
+SettingsFile = Annotated[Path | None, Option(help="A YAML file of inputs and options. Those given here win.")]
 Out = Annotated[str | None, Option(help="The dataset's folder or s3:// URL. Default: under datasets/.")]
 Scenes = Annotated[int | None, Option(help="Seeded layouts of each description. Default: 4.")]
 Frames = Annotated[int | None, Option(help="Poses in each scene, evenly spread. Default: 12.")]
 Size = Annotated[str | None, Option(metavar="WxH", help="Default: 640x480.")]
+Device = Literal["auto", "cpu", "cuda", "optix", "hip", "metal"]
 Axis = Literal["x", "y", "z", "-x", "-y", "-z"]
-Seed = Annotated[int, Option(help="Another seed gives other layouts.")]
+Seed = Annotated[int | None, Option(help="Another seed gives other layouts.")]
 
 
 @app.command()
 def build(
     inputs: Inputs = None,
     describe: Describe = None,
+    settings: SettingsFile = None,
     base: Base = None,
     out: Out = None,
     scenes: Scenes = None,
     add_scenes: Annotated[int | None, Option(help="This many more of each than the dataset has already.")] = None,
     frames: Frames = None,
     size: Size = None,
-    waters: Annotated[int, Option(help="Images of each pose, each in another water.")] = 1,
-    quality: Annotated[Literal["draft", "standard", "reference"], Option()] = "standard",
+    waters: Annotated[int | None, Option(help="Images of each pose, each in another water. Default: 1.")] = None,
+    quality: Annotated[Literal["draft", "standard", "reference"] | None, Option(help="Default: standard.")] = None,
     calibration: Annotated[Path | None, Option(help="Your camera's OpenCV or ROS calibration file.")] = None,
-    min_visible: Annotated[float | None, Option(help="Least visible fraction of a COCO label.")] = None,
-    min_contrast: Annotated[float | None, Option(help="Least contrast of a COCO label.")] = None,
-    min_area: Annotated[int | None, Option(help="Least pixels of a COCO label.")] = None,
-    seed: Seed = 0,
+    min_visible: MinVisible = None,
+    min_contrast: MinContrast = None,
+    min_area: MinArea = None,
+    seed: Seed = None,
     workers: Annotated[int | None, Option(help="Blender processes. Default: one for every four cores.")] = None,
-    device: Annotated[Literal["auto", "cpu", "cuda", "optix", "hip", "metal"], Option()] = "cpu",
+    device: Annotated[Device | None, Option(help="Default: cpu.")] = None,
     part: Annotated[str | None, Option(metavar="I/N", help="Render this share of the shards, and no dataset.")] = None,
-    farm: Annotated[bool, Option("--farm", help="Render on Prefect's work pool, and not here.")] = False,
+    farm: Annotated[bool | None, Option(help="Render on Prefect's work pool, and not here.")] = None,
     batch_frames: Annotated[int | None, Option(help="Poses that a farm worker takes at once. Default: 600.")] = None,
     lost_after: Annotated[float | None, Option(help="Seconds that a farm worker may be silent. Default: 180.")] = None,
     model: Model = None,
-    workdir: Shared = ".",
+    workdir: Shared = None,
     verbose: Annotated[bool, Option("--verbose", help="Show Prefect's log.")] = False,
 ) -> None:
     """Build a dataset."""
@@ -87,19 +94,18 @@ def author(
     inputs: Inputs = None,
     describe: Describe = None,
     as_json: Annotated[bool, Option("--json", help="Print one line of JSON for each description.")] = False,
+    settings: SettingsFile = None,
     base: Base = None,
     model: Model = None,
-    workdir: Workdir = Path(),
+    workdir: Shared = None,
 ) -> None:
     """Turn descriptions into cached specs, without rendering."""
-    from reefsynth.authoring import author as authoring
-    from reefsynth.authoring.inputs import read_inputs
     from reefsynth.cli.terminal import say
     from reefsynth.readback import calls_in_words
+    from reefsynth.request import read_request
 
     refused = False
-    entries = read_inputs(inputs or [], describe or [])
-    for result in authoring.author(entries, model, workdir.expanduser().resolve() / "scene_specs", say, base):
+    for result in read_request(inputs, describe, settings, base=base, model=model, workdir=workdir).authored(say):
         entry, refused = result.entry, refused or not result.spec
         if as_json:
             status = {"status": "ok" if result.spec else "refused", "spec": result.path and str(result.path)}
@@ -166,7 +172,7 @@ def inspect(
 
     read = read_spec(spec)
     try:
-        built = world.build_scene(read, read.layout_seed(seed, scene))
+        built = world.build_scene(read, read.layout_seed(seed or 0, scene))
     except SceneError as error:
         raise ReefsynthError(f"{spec}: {error}") from None
     print(json.dumps(readback.as_json(built)) if as_json else "\n".join(readback.in_words(read, built)))
@@ -180,31 +186,20 @@ def inspect(
         say(f"The Blender scene is {blend}")
 
 
-@app.command()
-def verify(folder: Annotated[str, Argument(help="A dataset's folder or s3:// URL.")]) -> None:
-    """Check each file against its checksum, and the labels against the masks."""
-    from reefsynth.dataset.reader import load
-    from reefsynth.dataset.verify import faults
-
-    dataset, count = load(folder), 0
-    for count, fault in enumerate(faults(dataset), 1):  # noqa: B007
-        print(fault, flush=True)
-    if count:
-        raise ReefsynthError(f"{count:,} faults; the command that built it mends it")
-    print(f"{len(dataset):,} images are sound" + " (it has no checksums)" * ("checksums" not in dataset.manifest))
+app.add_typer(datasets.app)
 
 
 @app.command()
 def clean(
     unused: Annotated[bool, Option("--unused", help="Delete what no dataset's latest build needs.")] = False,
     everything: Annotated[bool, Option("--all", help="Delete every shard. Datasets stay whole.")] = False,
-    workdir: Shared = ".",
+    workdir: Shared = None,
 ) -> None:
     """Show the disk that renders/ holds, or reclaim it."""
     from reefsynth.rendering import plans
     from reefsynth.storage import locate
 
-    needed, spare = plans.disk_use(renders := locate(workdir) / "renders")
+    needed, spare = plans.disk_use(renders := locate(workdir or ".") / "renders")
     for sizes, what, flag, delete in ((spare, "unused", "--unused", unused), (needed, "in use", "--all", False)):
         if delete or everything:
             plans.remove(renders, list(sizes))

@@ -5,15 +5,17 @@ while the few files that index them are replaced is it marked incomplete.
 """
 
 import json
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from reefsynth.dataset import checksums
-from reefsynth.dataset.reader import MANIFEST, read_manifest
-from reefsynth.dataset.schema import FORMAT, FORMAT_VERSION
+from reefsynth.dataset.manifest import FORMAT, FORMAT_VERSION, MANIFEST, read_manifest
 from reefsynth.storage import files_under
+
+_PICTURE = re.compile(r"(images|masks|depth)/[\w-]+-\d{4,}_[0-9a-f]{8}_\d{6}(_\d+\.jpg|\.png)")
 
 
 @contextmanager
@@ -25,9 +27,10 @@ def uploaded(out: Path) -> Iterator[Path]:
         (out / MANIFEST).write_text(json.dumps(mark))
     with tempfile.TemporaryDirectory(prefix="reefsynth-") as folder:
         yield (root := Path(folder))
-        stale: set[str] = set()
+        stale = {name for name, _ in files_under(out) if _PICTURE.fullmatch(name)}  # a failed build's too
         with suppress(OSError, ValueError):
-            stale = {name for name, _ in checksums.read(out)} - {name for name, _ in checksums.read(root)}
+            stale |= checksums.read(out).keys()
+        stale -= checksums.read(root).keys()
         (out / MANIFEST).write_text(json.dumps(mark))
         for name in sorted((name for name, _ in files_under(root)), key=lambda name: name == MANIFEST):
             out.fs.put_file(root / name, (out / name).path)  # type: ignore[attr-defined]

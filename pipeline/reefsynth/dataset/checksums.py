@@ -1,7 +1,6 @@
 """The CRC-32 of each of a dataset's files."""
 
 import zlib
-from collections.abc import Iterator
 from pathlib import Path
 
 import pyarrow as pa
@@ -23,7 +22,6 @@ def table(crcs: dict[str, int]) -> pa.Table:
     return pa.table([list(crcs), list(crcs.values())], schema=SCHEMA)
 
 
-def read(root: Path) -> Iterator[tuple[str, int]]:
+def read(root: Path) -> dict[str, int]:
     with (root / FILE).open("rb") as file:
-        for batch in pq.ParquetFile(file).iter_batches():
-            yield from zip(*batch.to_pydict().values(), strict=True)
+        return dict(zip(*pq.ParquetFile(file).read().to_pydict().values(), strict=True))

@@ -3,13 +3,13 @@
 import shutil
 import tempfile
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
+from pydantic import BaseModel, Field
 from pydantic_core import to_json
 
 from reefsynth_library.kinds import KINDS
@@ -24,15 +24,14 @@ def category_ids(imported: Iterable[str]) -> dict[str, int]:
     return {name: kind.number + 1 for name, kind in KINDS.items()} | own
 
 
-@dataclass(frozen=True)
-class Thresholds:
+class Thresholds(BaseModel, frozen=True):
     """What a person could confirm in the image."""
 
-    min_visible: float = 0.3
-    min_contrast: float = 0.1
-    min_area: int = 30
+    min_visible: float = Field(0.3, ge=0, le=1)
+    min_contrast: float = Field(0.1, ge=0, le=1)
+    min_area: int = Field(30, ge=0)
 
-    def failures(self, labels: pa.Table, frame_pixels: int) -> dict[str, NDArray[np.bool_]]:
+    def failures(self, labels: pa.Table, frame_pixels: int | np.ndarray) -> dict[str, NDArray[np.bool_]]:
         """The labels that are left out, each under its first reason."""
         area = labels["area"].to_numpy()
         faint = labels["contrast"].to_numpy() < self.min_contrast
@@ -41,13 +40,17 @@ class Thresholds:
 
 
 class CocoWriter:
-    def __init__(self, path: Path, categories: dict[str, int]) -> None:
-        self.path, self.categories = path, categories
-        self._parts = {name: tempfile.TemporaryFile(dir=path.parent) for name in ("images", "annotations")}  # noqa: SIM115
+    """One split's file, which is put together on leaving the block."""
 
-    def add(self, frames: pa.Table, labels: pa.Table) -> None:
-        images = frames.select(["image_id", "image", "width", "height"])
-        self._append("images", images.rename_columns(["id", "file_name", "width", "height"]).to_pylist())
+    def __init__(self, root: Path, split: str, categories: dict[str, int]) -> None:
+        self.path, self.categories = root / "annotations" / f"{split}.json", categories
+        self._parts = {name: tempfile.TemporaryFile(dir=root) for name in ("images", "annotations")}  # noqa: SIM115
+
+    def add(self, frames: Iterable[dict[str, Any]], labels: Iterable[dict[str, Any]]) -> None:
+        images = [
+            {"id": row["image_id"], "file_name": row["image"], "width": row["width"], "height": row["height"]}
+            for row in frames
+        ]
         annotations = [
             {
                 "id": label["annotation_id"],
@@ -58,16 +61,17 @@ class CocoWriter:
                 "iscrowd": 0,
                 "segmentation": label["segmentation"],
             }
-            for label in labels.to_pylist()
+            for label in labels
         ]
-        self._append("annotations", annotations)
+        for part, items in zip(self._parts.values(), (images, annotations), strict=True):
+            if items:
+                part.write(b"," * bool(part.tell()) + to_json(items)[1:-1])
 
-    def _append(self, name: str, items: list[dict[str, Any]]) -> None:
-        if items:
-            part = self._parts[name]
-            part.write(b"," * bool(part.tell()) + to_json(items)[1:-1])
+    def __enter__(self) -> Self:
+        return self
 
-    def close(self, info: dict[str, Any]) -> None:
+    def __exit__(self, *_: object) -> None:
+        info = {"description": f"reefsynth synthetic data, {self.path.stem} split"}
         categories = [{"id": number, "name": kind, "supercategory": kind} for kind, number in self.categories.items()]
         with self.path.open("wb") as file:
             file.write(to_json({"info": info, "licenses": [], "categories": categories})[:-1])

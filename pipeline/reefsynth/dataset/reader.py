@@ -1,92 +1,114 @@
-"""Opening a dataset."""
+"""Opening a dataset. The tables, and the libraries that read them, wait until they are used."""
 
-import json
-from dataclasses import dataclass
-from functools import cached_property
+from __future__ import annotations
+
+import copy
+import numbers
+import os
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, overload
 
-import cv2
-import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
-
-from reefsynth.dataset.schema import FORMAT, FORMAT_VERSION
+from reefsynth.dataset.manifest import FORMAT_VERSION, MANIFEST, read_manifest
 from reefsynth.storage import locate
 from reefsynth_library.errors import ReefsynthError
 
-MANIFEST = "dataset.json"
+if TYPE_CHECKING:
+    import pandas as pd
 
-
-def read_manifest(root: Path) -> dict[str, Any] | None:
-    """The manifest, if this folder is a reefsynth dataset."""
-    try:
-        manifest = json.loads((root / MANIFEST).read_bytes())
-    except (OSError, ValueError):
-        return None
-    return manifest if isinstance(manifest, dict) and manifest.get("format") == FORMAT else None
-
-
-@dataclass(frozen=True)
-class Sample:
-    frame: pd.Series  # its row of the frames table
-    labels: pd.DataFrame  # its rows of the annotations table
-    image: NDArray[np.uint8]  # RGB
-    mask: NDArray[np.uint16]
-    depth: NDArray[np.float32]  # planar, in metres; 0 for no hit
+    from reefsynth.dataset.filters import Filter
+    from reefsynth.dataset.index import Index
+    from reefsynth.dataset.sample import Sample
 
 
 class Dataset:
-    """A built dataset. Each table is read when it is first used; `dataset[i]` is the i-th image with its labels."""
+    """A built dataset, or part of one. `dataset[i]` is the i-th image with its labels."""
 
     def __init__(self, root: str | Path) -> None:
-        self.root = locate(root)
+        self.root = locate(root, reading=True)
         if (manifest := read_manifest(self.root)) is None:
-            raise ReefsynthError(f"{root} is not a finished reefsynth dataset: it has no readable {MANIFEST}")
+            raise ReefsynthError(f"{self.root} is not a finished reefsynth dataset: it has no readable {MANIFEST}")
         if manifest["format_version"] > FORMAT_VERSION:
-            raise ReefsynthError(f"{root} has format version {manifest['format_version']}; upgrade reefsynth")
+            raise ReefsynthError(f"{self.root} has format version {manifest['format_version']}; upgrade reefsynth")
         if manifest.get("incomplete"):
-            raise ReefsynthError(f"{root} is incomplete; the command that was building it finishes it")
+            raise ReefsynthError(f"{self.root} is incomplete; the command that was building it finishes it")
         self.manifest = manifest
+        self._filters: tuple[Filter, ...] = ()
+        self._frames: pd.DataFrame | None = None  # None for all of them
+        self._index: tuple[int, Index] | None = None
 
-    @cached_property
+    @property
+    def index(self) -> Index:
+        """One for each process, since a DataLoader's workers cannot share a connection."""
+        from reefsynth.dataset.index import Index
+
+        if not self._index or self._index[0] != os.getpid():
+            root = locate(str(self.root), reading=True) if self._index else self.root
+            self._index = os.getpid(), Index(root, self._frames, self._filters)
+        return self._index[1]
+
+    @property
     def frames(self) -> pd.DataFrame:
-        return read_table(self.root, "frames")
+        return self.index.frames
 
-    @cached_property
+    @property
     def annotations(self) -> pd.DataFrame:
-        return read_table(self.root, "annotations")
+        return self.index.annotations
 
-    @cached_property
+    @property
     def objects(self) -> pd.DataFrame:
-        return read_table(self.root, "objects")
+        return self.index.objects
+
+    @property
+    def routes(self) -> pd.DataFrame:
+        return self.index.of_scenes("routes", self.frames.scene_id.unique())
+
+    def where(self, *conditions: str, **values: Any) -> Dataset:
+        """The part that meets conditions such as `"visibility < 3"` and `split="train"`.
+
+        A column of `frames` selects images. One of `annotations` or `objects` selects labels, and keeps every image.
+        """
+        from reefsynth.dataset.filters import equal, parse
+
+        filters = [*(each for text in conditions for each in parse(text)), *map(equal, values, values.values())]
+        frames = self.frames
+        for each in (each for each in filters if each.table == "frames"):
+            frames = frames[each.passes(frames[each.column])]
+        return self._part(frames, *(each for each in filters if each.table != "frames"))
+
+    def _part(self, frames: pd.DataFrame, *filters: Filter) -> Dataset:
+        part = copy.copy(self)
+        part._frames, part._filters = frames.reset_index(drop=True), self._filters + filters
+        return part
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_index": None}
 
     def __len__(self) -> int:
-        return sum(self.manifest["images"].values())
+        return sum(self.manifest["images"].values()) if self._frames is None else len(self._frames)
 
-    def __getitem__(self, index: int) -> Sample:
-        frame = self.frames.iloc[index]
-        first, last = self.annotations.image_id.searchsorted([frame.image_id, frame.image_id + 1])
-        return read_sample(self.root, frame, self.annotations.iloc[first:last])
+    @overload
+    def __getitem__(self, which: int) -> Sample: ...
+    @overload
+    def __getitem__(self, which: slice | Iterable[int]) -> Dataset: ...
+    def __getitem__(self, which: Any) -> Sample | Dataset:
+        """A sample, or the part that a slice, some positions or a flag for each image selects."""
+        if isinstance(which, numbers.Integral) or getattr(which, "ndim", None) == 0:
+            return self.index.sample(int(which))
+        return self._part(self.frames.iloc[which if isinstance(which, slice) else list(which)])
+
+    def __iter__(self) -> Iterator[Sample]:
+        return (self[position] for position in range(len(self)))
 
     def __repr__(self) -> str:
-        return f"Dataset({str(self.root)!r}, images={self.manifest['images']})"
+        return f"Dataset({str(self.root)!r}, {len(self):,} images)"
+
+    def _repr_jpeg_(self) -> bytes | None:
+        from reefsynth.dataset.contact_sheet import contact_sheet
+
+        return contact_sheet(self.index) if len(self) else None
 
 
 def load(root: str | Path) -> Dataset:
-    """Open the dataset in a folder, or at an s3:// URL."""
+    """Open the dataset in a folder, or at an s3:// or https:// URL."""
     return Dataset(root)
-
-
-def read_table(root: Path, name: str) -> pd.DataFrame:
-    with (root / f"{name}.parquet").open("rb") as file:
-        return pd.read_parquet(file)
-
-
-def read_sample(root: Path, frame: pd.Series, labels: pd.DataFrame) -> Sample:
-    images: list[Any] = [
-        cv2.imdecode(np.frombuffer((root / frame[name]).read_bytes(), np.uint8), cv2.IMREAD_UNCHANGED)
-        for name in ("image", "mask", "depth")
-    ]
-    image, mask, depth = images
-    return Sample(frame, labels, np.ascontiguousarray(image[..., ::-1]), mask, depth / np.float32(1000))

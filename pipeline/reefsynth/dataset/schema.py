@@ -2,8 +2,6 @@
 
 import pyarrow as pa
 
-FORMAT, FORMAT_VERSION = "reefsynth-dataset", 1
-SPLITS = ("train", "val", "test")
 POSE = ("x", "y", "z", "qw", "qx", "qy", "qz")
 
 
@@ -41,6 +39,8 @@ OBJECTS = _schema(
     ("x y z radius yaw pitch roll size", pa.float64()),
     ("clumped", pa.bool_()),
 )
+ROUTES = _schema(("scene_id", pa.string()), ("t x y z yaw pitch roll", pa.float64()))
+TABLES = {"frames": FRAMES, "annotations": ANNOTATIONS, "objects": OBJECTS, "routes": ROUTES}
 
 # A shard knows nothing of the dataset that it will go into.
 SHARD_FRAMES = pa.schema([field for field in FRAMES if field.name not in ("image_id", "scene_id", "split", "spec")])
@@ -62,3 +62,12 @@ CONVENTIONS = {
     "mask": "16-bit PNG of mask_value, numbered afresh in each frame; 0 is background",
     "boxes": "x y w h in whole pixels round the visible part; boxes and polygons run along pixel edges",
 }
+
+
+def conventions() -> str:
+    """For a dataset's README."""
+    return "## Conventions\n\n" + "".join(f"- {name}: {meaning}\n" for name, meaning in CONVENTIONS.items())
+
+
+def listed(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items()) or "none"

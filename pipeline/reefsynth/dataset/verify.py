@@ -21,7 +21,7 @@ def faults(dataset: Dataset) -> Iterator[str]:
     """A line for each thing that is wrong."""
     damaged = set()
     try:
-        for name, crc in checksums.read(dataset.root) if dataset.manifest.get("checksums") else ():
+        for name, crc in checksums.read(dataset.root).items() if dataset.manifest.get("checksums") else ():
             if not (path := dataset.root / name).is_file() or checksums.of_file(path) != crc:
                 damaged.add(name)
                 yield f"{name}: {'differs from its checksum' if path.is_file() else 'missing'}"

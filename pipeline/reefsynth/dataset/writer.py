@@ -5,8 +5,7 @@ import zlib
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
-from dataclasses import asdict
+from contextlib import ExitStack, closing
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -19,23 +18,29 @@ from reefsynth.assets.imported import save_with_meshes
 from reefsynth.dataset import checksums, schema
 from reefsynth.dataset.bucket import uploaded
 from reefsynth.dataset.coco import CocoWriter, Thresholds, category_ids
-from reefsynth.dataset.contact_sheet import write_contact_sheet
+from reefsynth.dataset.contact_sheet import contact_sheet
 from reefsynth.dataset.folder import staged
+from reefsynth.dataset.index import Index
+from reefsynth.dataset.manifest import FORMAT, FORMAT_VERSION, MANIFEST, RECIPE, SPLITS, read_manifest
 from reefsynth.dataset.numbering import first_ids
-from reefsynth.dataset.reader import MANIFEST, read_manifest
-from reefsynth.rendering.shards import RECORD, Shard, versions
+from reefsynth.dataset.schema import TABLES, listed
+from reefsynth.rendering.shards import Shard, read_record, versions
 from reefsynth.storage import files_under, remote
 from reefsynth_library.errors import ReefsynthError
 from reefsynth_library.kinds import KINDS
 
 COPIERS = 8  # a bucket or a shared disk answers each file slowly
-TABLES = {"frames": schema.FRAMES, "annotations": schema.ANNOTATIONS, "objects": schema.OBJECTS}
+GROUP_ROWS = {"annotations": 4096}  # few enough to read for one sample, and 65,536 in the other tables
 
 
-def write_dataset(shards: Sequence[Shard], renders: Path, out: Path, thresholds: Thresholds, settings: dict) -> None:
+def write_dataset(
+    shards: Sequence[Shard], renders: Path, out: Path, thresholds: Thresholds, settings: dict, recipe: dict[str, bytes]
+) -> None:
     with (uploaded if remote(out) else staged)(out) as root:
         for folder in ("images", "masks", "depth", "annotations", "specs"):
             (root / folder).mkdir()
+        for name, content in recipe.items():
+            (root / name).write_bytes(content)
         old = read_manifest(out) or {}
         scenes = _numbered(shards, renders, old.get("scenes", []))
         imported = {name: None for shard in shards for name in shard.layout.spec.kinds}
@@ -47,11 +52,11 @@ def write_dataset(shards: Sequence[Shard], renders: Path, out: Path, thresholds:
                     copied = assembly.add(shard, shard.folder(renders), scenes[shard.layout.scene_id])
                     crcs.write_table(checksums.table(copied))
             manifest = {
-                "format": schema.FORMAT,
-                "format_version": schema.FORMAT_VERSION,
+                "format": FORMAT,
+                "format_version": FORMAT_VERSION,
                 "versions": {"reefsynth": metadata.version("reefsynth"), **versions()},
                 "settings": settings,
-                "thresholds": asdict(thresholds),
+                "thresholds": dict(thresholds),
                 "conventions": schema.CONVENTIONS,
                 "checksums": checksums.FILE,
                 "images": assembly.images,
@@ -62,10 +67,10 @@ def write_dataset(shards: Sequence[Shard], renders: Path, out: Path, thresholds:
                 "meshes": sorted(path.relative_to(root).as_posix() for path in root.glob("specs/*/*")),
                 "scenes": sorted(scenes.values(), key=lambda scene: scene["image_ids"]),
             }
-            write_contact_sheet(root, assembly.pictures)
+            (root / "contact_sheet.jpg").write_bytes(contact_sheet(Index(root), assembly.pictures))
             (root / "README.md").write_text(_readme(manifest), encoding="utf-8")
             (root / MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
-            index = [f"{name}.parquet" for name in TABLES] + [MANIFEST]
+            index = [f"{name}.parquet" for name in TABLES] + [MANIFEST, *recipe]
             index += [
                 f"{folder}/{name}" for folder in ("annotations", "specs") for name, _ in files_under(root / folder)
             ]
@@ -77,7 +82,7 @@ def _numbered(shards: Sequence[Shard], renders: Path, earlier: list[dict[str, An
     images, labels = Counter[str](), Counter[str]()
     scenes: dict[str, dict[str, Any]] = {}
     for shard in shards:
-        layout, record = shard.layout, json.loads((shard.folder(renders) / RECORD).read_bytes())
+        layout, record = shard.layout, read_record(shard.folder(renders))
         images[layout.scene_id] += shard.images
         labels[layout.scene_id] += record["labels"]
         entry = {"scene_id": layout.scene_id, "spec": f"specs/{layout.name}.json", "split": layout.split, "devices": []}
@@ -89,34 +94,54 @@ def _numbered(shards: Sequence[Shard], renders: Path, earlier: list[dict[str, An
     return scenes
 
 
+class _Table:
+    """Row groups of one size, however large or small the shards are."""
+
+    def __init__(self, root: Path, name: str) -> None:
+        self.schema, self.rows = TABLES[name], GROUP_ROWS.get(name, 65_536)
+        self.writer, self.held = pq.ParquetWriter(root / f"{name}.parquet", self.schema), self.schema.empty_table()
+
+    def add(self, part: pa.Table) -> None:
+        if len(part):
+            self.held = pa.concat_tables([self.held, part.select(self.schema.names).cast(self.schema)])
+        if whole := len(self.held) // self.rows * self.rows:
+            self.writer.write_table(self.held[:whole], self.rows)
+            self.held = self.held[whole:]
+        if self.held[0].num_chunks > 64:
+            self.held = self.held.combine_chunks()
+
+    def close(self) -> None:
+        with self.writer:
+            if len(self.held):
+                self.writer.write_table(self.held)
+
+
 class _Assembly:
     def __init__(
         self, root: Path, pictures: Path, thresholds: Thresholds, categories: dict[str, int], stack: ExitStack
     ) -> None:
         self.root, self.pictures, self.thresholds = root, pictures, thresholds
-        self.tables = {n: stack.enter_context(pq.ParquetWriter(root / f"{n}.parquet", s)) for n, s in TABLES.items()}
-        self.coco = {split: CocoWriter(root / "annotations" / f"{split}.json", categories) for split in schema.SPLITS}
-        for split, coco in self.coco.items():
-            stack.callback(coco.close, {"description": f"reefsynth synthetic data, {split} split"})
+        self.tables = [stack.enter_context(closing(_Table(root, name))) for name in TABLES]
+        self.coco = {split: stack.enter_context(CocoWriter(root, split, categories)) for split in SPLITS}
         self.copiers = stack.enter_context(ThreadPoolExecutor(COPIERS))
-        self.images = dict.fromkeys(schema.SPLITS, 0)
+        self.images = dict.fromkeys(SPLITS, 0)
         self.kept, self.left_out = Counter[str](), Counter[str]()
         self.next_image = self.next_label = self.densest = 0
 
     def add(self, shard: Shard, folder: Path, scene: dict[str, Any]) -> dict[str, int]:
         """Returns the checksums of the files that it copied."""
-        layout, crcs = shard.layout, json.loads((folder / RECORD).read_bytes())["files"]
+        layout, crcs = shard.layout, read_record(folder)["files"]
 
         def content(name: str) -> bytes:
             if zlib.crc32(found := (folder / name).read_bytes()) != crcs[name]:
                 raise ReefsynthError(f"{folder / name} is damaged; the same command renders its shard again")
             return found
 
-        frames, labels, objects = (pq.read_table(pa.BufferReader(content(f"{name}.parquet"))) for name in TABLES)
+        frames, labels, objects, route = (pq.read_table(pa.BufferReader(content(f"{name}.parquet"))) for name in TABLES)
         if 0 in shard.frames:
             self.next_image, self.next_label = scene["image_ids"][0], scene["annotation_ids"][0]
             scene["objects"] = {each["values"]: each["counts"] for each in objects["kind"].value_counts().to_pylist()}
-        if 0 in shard.frames and not layout.number:
+        if 0 in shard.frames and not (self.root / scene["spec"]).exists():
             save_with_meshes(layout.spec, self.root / scene["spec"])
 
         prefix = f"/{layout.scene_id}_" + f"{shard.key[:8]}_" * remote(self.pictures)
@@ -135,10 +160,10 @@ class _Assembly:
         in_coco, rows = ~np.any(list(failures.values()), axis=0), labels["row"].to_numpy()
         label_ids = self.next_label + np.arange(len(labels))
         labels = _with(labels, annotation_id=label_ids, image_id=image_ids[rows], in_coco=in_coco)
-        self.coco[layout.split].add(frames, kept := labels.filter(in_coco))
-        for name, table in zip(TABLES, (frames, labels, _with(objects, scene_id=layout.scene_id)), strict=True):
-            if len(table):
-                self.tables[name].write_table(table.select(TABLES[name].names).cast(TABLES[name]))
+        self.coco[layout.split].add(frames.to_pylist(), (kept := labels.filter(in_coco)).to_pylist())
+        objects, route = (_with(table, scene_id=layout.scene_id) for table in (objects, route))
+        for table, part in zip(self.tables, (frames, labels, objects, route), strict=True):
+            table.add(part)
 
         self.next_image += len(frames)
         self.next_label += len(labels)
@@ -155,10 +180,6 @@ def _with(table: pa.Table, **columns: Any) -> pa.Table:
 
 
 def _readme(manifest: dict[str, Any]) -> str:
-    def listed(counts: dict[str, int]) -> str:
-        return ", ".join(f"{count:,} {name}" for name, count in counts.items()) or "none"
-
-    conventions = "\n".join(f"- {name}: {meaning}" for name, meaning in schema.CONVENTIONS.items())
     return f"""# Synthetic underwater dataset
 
 Rendered by reefsynth {manifest["versions"]["reefsynth"]} from the specs in `specs/`. The labels come from the renderer.
@@ -169,9 +190,6 @@ Rendered by reefsynth {manifest["versions"]["reefsynth"]} from the specs in `spe
 
 `annotations/` holds a COCO file for each split, with file names relative to this folder. `frames.parquet` has a row
 for each image, `annotations.parquet` for each visible object in an image, and `objects.parquet` for each object in a
-scene. `contact_sheet.jpg` shows a sample.
+scene. `contact_sheet.jpg` shows a sample, and `{RECIPE}` builds it all again.
 
-## Conventions
-
-{conventions}
-"""
+{schema.conventions()}"""

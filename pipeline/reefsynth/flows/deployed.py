@@ -51,11 +51,12 @@ def build_dataset(
     inputs: list[str] | None = None,
     describe: list[str] | None = None,
     out: str | None = None,
-    workdir: str = ".",
+    workdir: str | None = None,
     model: str | None = None,
     base: str | None = None,
     calibration: str | None = None,
     settings: Settings | None = None,
+    settings_file: str | None = None,
 ) -> str:
     """Build a dataset, as `reefsynth build` does. A hosted model's key comes from the worker's environment."""
     dataset = build(
@@ -67,7 +68,8 @@ def build_dataset(
         base=base,
         calibration=calibration,
         reporter=RunReporter(),
-        **dict(settings or {}),
+        settings=settings_file,
+        **settings.model_dump(exclude_unset=True) if settings else {},
     )
     sheet = base64.b64encode((dataset.root / "contact_sheet.jpg").read_bytes()).decode()
     create_image_artifact(f"data:image/jpeg;base64,{sheet}", description="Contact sheet")

@@ -76,15 +76,27 @@ class Camera:
             xy = self._undistorted(pixels.reshape(-1, 1, 2)).reshape(pixels.shape)
         return np.dstack([xy, np.ones(xy.shape[:2])]).astype(np.float32)
 
+    def project(self, points: Floats) -> Floats:
+        """The pixel of each point in the camera's frame."""
+        bent, _ = self._distorted((points[..., 0] + 1j * points[..., 1]) * (1 / points[..., 2]))
+        return np.stack([bent.real * self.fx + self.cx, bent.imag * self.fy + self.cy], axis=-1)
+
+    def _distorted(self, z: np.ndarray) -> tuple[np.ndarray, Floats]:
+        """Where the lens puts x + iy, and its radial gain there."""
+        k1, k2, p1, p2, k3 = self.distortion
+        r2 = z.real**2 + z.imag**2
+        gain = 1 + r2 * (k1 + r2 * (k2 + r2 * k3))
+        return z * gain + 2 * r2 * complex(p2, p1) + z**2 * complex(p2, -p1), gain
+
     def _undistorted(self, pixels: Floats) -> Floats:
         """OpenCV's own inverse diverges on the strong pincushion of a wide flat port, so use Newton's method."""
-        k1, k2, p1, p2, k3 = self.distortion
+        k1, k2, *_, k3 = self.distortion
         wanted = ((pixels[:, 0] - (self.cx, self.cy)) / (self.fx, self.fy)) @ (1, 1j)
         z = wanted / np.maximum(np.abs(wanted), 1)  # x + iy
         for _ in range(40):
             r2 = z.real**2 + z.imag**2
-            gain = 1 + r2 * (k1 + r2 * (k2 + r2 * k3))
-            miss = z * gain + 2 * r2 * complex(p2, p1) + z**2 * complex(p2, -p1) - wanted
+            bent, gain = self._distorted(z)
+            miss = bent - wanted
             if settled := np.abs(miss).max() * self.fx < 1e-3:
                 break
             outward, slope = z / np.maximum(np.abs(z), 1e-12), 1 + r2 * (3 * k1 + r2 * (5 * k2 + r2 * 7 * k3))

@@ -29,8 +29,9 @@ from reefsynth.rendering.shards import RECORD, Shard, versions
 from reefsynth.storage import remote, store
 from reefsynth.world import build_scene
 from reefsynth_library.dice import stable_seed
-from reefsynth_library.kinds import STATES, Kinds
-from reefsynth_library.objects import Floats, Objects
+from reefsynth_library.kinds import STATES
+from reefsynth_library.objects import Floats
+from reefsynth_library.scene import Scene
 from reefsynth_library.spec import Spec
 
 FRAMES_PER_PROCESS = 400  # a long-lived Blender grows, so each batch gets a fresh one
@@ -135,9 +136,7 @@ class Farm:
                 jobs.append(darkroom.submit(finish, frame, t, read, traced))
             done = [job.result() for job in jobs]
 
-        for name, table in _tables(
-            done, scene.objects if 0 in shard.frames else scene.objects[:0], scene.kinds
-        ).items():
+        for name, table in _tables(done, scene, None if 0 in shard.frames else 0).items():
             sink = pa.BufferOutputStream()
             pq.write_table(table, sink)
             keep(f"{name}.parquet", sink.getvalue().to_pybytes())
@@ -146,7 +145,9 @@ class Farm:
         store(folder / RECORD, json.dumps(record, indent=1).encode())
 
 
-def _tables(done: list[Developed], objects: Objects, kinds: Kinds) -> dict[str, pa.Table]:
+def _tables(done: list[Developed], scene: Scene, rows: int | None) -> dict[str, pa.Table]:
+    """`rows` limits the objects and the route, which only a scene's first shard holds."""
+    objects, route = scene.objects[:rows], scene.trajectory
     labels = [columns for developed in done for columns in developed.annotations]
     parts = [
         pa.table(columns | {"row": np.full(len(columns["area"]), row)}, schema.SHARD_ANNOTATIONS)
@@ -154,7 +155,7 @@ def _tables(done: list[Developed], objects: Objects, kinds: Kinds) -> dict[str, 
     ]
     things = {
         "object_id": objects["id"],
-        "kind": pa.array(list(kinds)).take(objects["kind"]),
+        "kind": pa.array(list(scene.kinds)).take(objects["kind"]),
         "state": pa.array(STATES).take(objects["state"]),
         **dict(zip("xyz", objects["position"].T, strict=True)),
         **dict(zip(("yaw", "pitch", "roll"), objects["attitude"].T, strict=True)),
@@ -166,4 +167,5 @@ def _tables(done: list[Developed], objects: Objects, kinds: Kinds) -> dict[str, 
         "frames": pa.Table.from_pylist([row for developed in done for row in developed.frames], schema.SHARD_FRAMES),
         "annotations": pa.concat_tables(parts),
         "objects": pa.table(things, schema.OBJECTS.remove(0)),
+        "routes": pa.table([route.t, *route.position.T, *route.attitude.T], schema=schema.ROUTES.remove(0))[:rows],
     }

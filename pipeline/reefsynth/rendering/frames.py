@@ -18,6 +18,7 @@ from reefsynth.imaging.snow import snow
 from reefsynth.imaging.surfaces import Surfaces
 from reefsynth.imaging.water import submerge
 from reefsynth.labels.instances import Instances
+from reefsynth.labels.outlines import outlines
 from reefsynth.labels.visibility import contrasts, visible_fractions
 from reefsynth_library.dice import stable_seed
 from reefsynth_library.kinds import STATES
@@ -64,10 +65,10 @@ def develop(scene: Scene, frame: int, t: float, surfaces: Surfaces, traced: Sequ
     """`traced` has an entry for each water: its path-traced radiance, or None for the fast water."""
     camera, instances = surfaces.camera, Instances.of(surfaces.ids)
     objects = scene.objects[np.searchsorted(scene.objects["id"], instances.object_ids)]
-    area = instances.sums()
+    area, values = instances.sums(), range(1, len(objects) + 1)
     labels = {
         "object_id": instances.object_ids,
-        "mask_value": np.arange(1, len(objects) + 1),
+        "mask_value": np.array(values, int),
         "category": np.array(list(scene.kinds))[objects["kind"]],
         "state": np.array(STATES)[objects["state"]],
         **dict(zip("xywh", instances.boxes.T, strict=True)),
@@ -75,7 +76,7 @@ def develop(scene: Scene, frame: int, t: float, surfaces: Surfaces, traced: Sequ
         "visible_fraction": visible_fractions(instances, objects, camera, surfaces.pose),
         "range": instances.sums(surfaces.range_m) / area,
         "cut_by_border": instances.cut_by_border(),
-        "segmentation": pa.array(instances.outlines(), pa.list_(pa.list_(pa.int16()))),
+        "segmentation": pa.array(outlines(instances.mask, values, instances.boxes), pa.list_(pa.list_(pa.int16()))),
     }
     shared = {"mask": f"masks/{frame:06}.png", "depth": f"depth/{frame:06}.png"}
     depth_mm = np.rint(surfaces.depth * 1000).astype(np.uint16)  # the far clip keeps it in range

@@ -2,7 +2,6 @@
 
 import inspect
 import json
-import zlib
 from dataclasses import asdict, dataclass
 from functools import cache, cached_property
 from importlib import metadata
@@ -11,6 +10,7 @@ from typing import Any
 
 import reefsynth_library
 from reefsynth.assets.imported import fingerprint
+from reefsynth.dataset import checksums
 from reefsynth.files import digest
 from reefsynth.imaging.camera import Camera
 from reefsynth.rendering.orders import Quality
@@ -41,8 +41,12 @@ class Layout:
 
     @property
     def split(self) -> str:
-        """By number alone, so that adding scenes moves none and two scenes fill train and val."""
-        return {1: "val", 9: "test"}.get(self.number % 10, "train")
+        return split_of(self.number)
+
+
+def split_of(number: int) -> str:
+    """By a scene's number alone, so that adding scenes moves none and two scenes fill train and val."""
+    return {1: "val", 9: "test"}.get(number % 10, "train")
 
 
 @dataclass(frozen=True)
@@ -87,14 +91,13 @@ def versions() -> dict[str, str]:
     return found | {name: each.version for name in ("bpy", "numpy") for each in metadata.distributions(name=name)}
 
 
-def finished(folder: Path) -> dict[str, Any] | None:
-    """The shard's record, if it is there and every file is as it says."""
+def read_record(folder: Path) -> dict[str, Any]:
+    return json.loads((folder / RECORD).read_bytes())
+
+
+def finished(folder: Path) -> bool:
+    """Whether the shard's record is there, and every file is as it says."""
     try:
-        record = json.loads((folder / RECORD).read_bytes())
-        return (
-            record
-            if all(zlib.crc32((folder / name).read_bytes()) == crc for name, crc in record["files"].items())
-            else None
-        )
+        return all(checksums.of_file(folder / name) == crc for name, crc in read_record(folder)["files"].items())
     except (OSError, ValueError, KeyError, TypeError):
-        return None
+        return False

@@ -16,6 +16,7 @@ from reefsynth_library.kinds import KINDS, MAX_IMPORTED
 from reefsynth_library.program import MAX_CALLS
 
 MAX_SPEC_BYTES, MAX_BASES = 5_000_000, 50
+_JSON_RULES = "JSON has no comments, no code fence and no comma after a last item"
 
 
 def new_kind_name(name: str) -> str:
@@ -91,7 +92,7 @@ def read_spec(path: Path, heirs: tuple[Path, ...] = ()) -> Spec:
     except UnicodeDecodeError:
         raise ReefsynthError(f"{path}: not UTF-8 text; save it as UTF-8") from None
     except json.JSONDecodeError as error:
-        raise ReefsynthError(f"{path}:{error.lineno}: not valid JSON: {error.msg}") from None
+        raise ReefsynthError(f"{path}:{error.lineno}: not valid JSON: {error.msg}; {_JSON_RULES}") from None
     except ValidationError as error:
         raise ReefsynthError(f"{path}:{_line(text, error.errors()[0]['loc'])}: {explain(error)}") from None
     except (ValueError, RecursionError) as error:

@@ -11,7 +11,6 @@ from reefsynth.authoring.rows import Row
 from reefsynth.dataset.folder import check_replaceable
 from reefsynth.dataset.manifest import read_manifest
 from reefsynth.dataset.reader import Dataset
-from reefsynth.dataset.writer import write_dataset
 from reefsynth.estimate import Estimate
 from reefsynth.imaging.calibration import read_calibration
 from reefsynth.planning import Settings, check_scenes, name_of, plan, safe_name
@@ -37,6 +36,8 @@ def build(inputs: Inputs = (), *, reporter: Reporter | None = None, **options: A
     is refused, the others are still built, and then `ReefsynthError` is raised.
     """
     if (job := Job(request := read_request(inputs, **options), reporter, checked=True)).shards:
+        from reefsynth.dataset.writer import write_dataset  # with pandas, which a refusal need not wait for
+
         recipe = request.recipe(job.rows)
         plan_name = job.render(job.shards)
         record = request.settings.model_dump(exclude=Settings.how) | {"refused": len(job.refusals)}

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,7 +24,7 @@ def read_text(path: Path) -> str:
         text = "\0"
     if "\0" in text:
         raise ReefsynthError(f'{path}: not UTF-8 text; save it as UTF-8, which Excel calls "CSV UTF-8"')
-    return text
+    return re.sub(r"(?m)^```\w*$", "", text)  # the fence round text that was copied from a chat
 
 
 def beside(file: Path, link: str) -> Path:

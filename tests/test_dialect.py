@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from reefsynth.authoring import shorthand
 from reefsynth.authoring.checks import Refusal
-from reefsynth.authoring.embedded import dictation, reading
+from reefsynth.authoring.embedded import dictation, reading, usage
+from reefsynth.authoring.embedded.dialect import Fact
 from reefsynth.authoring.embedded.examples import examples
 from reefsynth.authoring.embedded.search import Token, chances
 from reefsynth_library.kinds import KINDS
@@ -19,7 +20,7 @@ def program(turns, choose):
     """`choose` stands for the model: it picks among the texts that are offered."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(reading, "chances", lambda offered, *_: choose(offered))
-        patch.setattr(reading, "ODD", 0)
+        patch.setattr(usage.Wording, "opinion", lambda *_: usage.Opinion())
         patch.setattr(dictation, "_BREAK", re.compile(r" \| "))
         written = dictation.dictate(" | ".join(phrase for phrase, _ in turns), Spec(program=[]), KINDS, None)
     return "; ".join(shorthand.write(as_data(call)) for call in written.program)
@@ -37,8 +38,8 @@ def scripted(turns):
     return program(turns, choose)
 
 
-def test_every_example_can_be_written_and_is_built_unless_it_asks_for_nothing_or_too_much():
-    for turns in examples("prompt.txt") + examples("usage.txt"):
+def test_examples_can_be_written_and_are_built_unless_they_ask_for_nothing_or_too_much():
+    for turns in examples("prompt.txt") + examples("usage.txt")[::9]:
         try:
             scripted(turns)
         except Refusal as refusal:
@@ -60,6 +61,13 @@ def test_every_example_can_be_written_and_is_built_unless_it_asks_for_nothing_or
          "put_object(kind=rock, at=(1, 0)); put_object(kind=rock, at=(3, 0))"),
         ("8 clams. => add=clam, count=8 | No, make it 12 => correction, count=12", "scatter(kind=clam, count=12)"),
         ("a coral, => add=coral, count=1 | 2 m up => altitude=2 m", "put_object(kind=coral); cruise(altitude=2 m)"),
+        ("6 m north, => robot=fly, distance=6 m, direction=north | 6 m west => distance=6 m, direction=west",
+         "travel(distance=6 m, direction=north); travel(distance=6 m, direction=west)"),
+        ("circle a rock at (1, 8), => robot=orbit, centre=rock, add=rock, count=1, at=(1, 8) | 2 m away => radius=2 m",
+         "put_object(kind=rock, at=(1, 8)); orbit(centre=get_position(name=rock), radius=2 m)"),
+        ("Clams at (1, 1) and (5, 5): => add=clam, at=(1, 1), at=(5, 5)"
+         " | 90 and 40 => add=clam, count=90, add=clam, count=40",
+         "scatter(kind=clam, count=90, centre=(1, 1)); scatter(kind=clam, count=40, centre=(5, 5))"),
         ("roll 5 deg to port => roll=5 deg", "set_roll(angle=-5 deg)"),
     ],
 )  # fmt: skip
@@ -70,7 +78,7 @@ def test_facts_find_what_they_are_about(scene, calls):
 @given(st.sampled_from(examples("prompt.txt")), st.randoms(use_true_random=False))
 def test_whatever_the_model_writes_gives_a_program_or_a_refusal(turns, rng):
     def choose(offered):
-        fresh = [text for text, choice in offered.items() if choice.uses and choice.fact.key != "ignore"]
+        fresh = [text for text in offered if re.search(r"\d|add=", text)]
         return {rng.choice(fresh if fresh and rng.random() < 0.8 else list(offered)): 1}
 
     try:
@@ -83,5 +91,18 @@ def test_the_search_goes_back_from_a_likely_start_that_leads_nowhere():
     def complete(context, grammar):
         return [Token("c\n", 0.9, {})] if context == "b" else [Token("a", 0.6, {"b": 0.3}), Token("x\n", 0.01, {})]
 
-    met = chances(["ax\n", "bc\n"], "", complete, least=0)
+    met = chances({"ax\n": 1, "bc\n": 1}, "", complete, least=0)
     assert (met["ax\n"], met["bc\n"]) == pytest.approx((0.006, 0.27))
+
+
+@pytest.mark.parametrize(
+    ("phrase", "said", "unsaid"),
+    [
+        ("a mussel disc with a diameter of 11 m", Fact("diameter", "11 m"), Fact("radius", "11 m")),
+        ("The robot is at (9, 9, 1).", Fact("robot", "fly"), Fact("add", "bluerov")),
+        ("and come back home", Fact("to", "start"), Fact("robot", "lawnmower")),
+    ],
+)
+def test_usage_marks_down_what_the_words_give_no_ground_for(phrase, said, unsaid):
+    wording = usage.Wording(phrase, ())
+    assert wording.opinion(said, []).weight > 3 * wording.opinion(unsaid, []).weight

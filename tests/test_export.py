@@ -2,7 +2,9 @@
 
 import configparser
 import json
+import os
 import shutil
+import time
 
 import cv2
 import duckdb
@@ -134,8 +136,10 @@ def test_merged_datasets_share_no_id_or_file(survey, bed, tmp_path):
 def test_an_export_replaces_only_an_export_and_keeps_what_the_user_added(survey, tmp_path):
     out = reefsynth.export(survey, "yolo", tmp_path / "out").root
     (out / "best.pt").write_text("trained")
-    reefsynth.export(survey, "coco", out, where="split=val")
-    assert {path.name for path in out.glob("[!.]*")} == {"annotations", "images", "best.pt"}
+    (out / "data.yaml").write_text("edited")
+    os.utime(out / "data.yaml", (later := time.time() + 1, later))
+    reefsynth.export(survey, "coco", out, where="split=VAL")
+    assert {path.name for path in out.glob("[!.]*")} == {"annotations", "images", "best.pt", "data.yaml"}
     for options, message in (
         ({"out": survey.root}, "not a reefsynth export"),
         ({"out": out, "where": "visibility<0"}, "no image meets"),

@@ -40,7 +40,7 @@ def test_added_scenes_and_an_edited_spec_leave_the_others_ids_alone_and_clean_sp
     specs = [spec, write_spec(tmp_path / "rocks.json", "scatter(kind=stone, count=30, side=1)")]
     first = reefsynth.build(specs, workdir=tmp_path, add_scenes=2, **SMALL)
     frames, labels = first.frames, first.annotations
-    more = reefsynth.build(specs, workdir=tmp_path, add_scenes=1, **SMALL)
+    more = reefsynth.build(specs, workdir=tmp_path, add_scenes=1)
     assert len(records(tmp_path)) == 6
     assert more.frames[:12].equals(frames) and more.annotations[: len(labels)].equals(labels)
 
@@ -48,6 +48,9 @@ def test_added_scenes_and_an_edited_spec_leave_the_others_ids_alone_and_clean_sp
     write_spec(spec, "scatter(kind=clam, count=200, side=1)")
     edited = reefsynth.build(specs, workdir=tmp_path, scenes=3, **SMALL)
     assert edited.annotations.query("category == 'stone'").reset_index(drop=True).equals(stones)
+    assert first[-1].mask.shape == (48, 64)
+    with pytest.raises(reefsynth.ReefsynthError, match="reef-0000 has changed"):
+        first[0]
     assert edited.annotations.annotation_id.is_unique and not list(faults(edited)) and len(records(tmp_path)) == 9
 
     (tmp_path / "renders/mine.txt").write_text("kept")

@@ -82,6 +82,16 @@ def test_a_lone_column_keeps_its_commas(tmp_path):
     assert [row["description"] for row in rows] == ["9 clams, 4 rocks", "mud, no grass"]
 
 
+def test_a_title_remarks_and_a_second_block_lose_and_add_nothing(tmp_path):
+    text = "Descriptions\nid,description\n#1,400 clams\n# old ones, do not use\ndescription,id\n9 rocks,prompt"
+    assert rows_of(tmp_path / "a.csv", text) == [{"description": "400 clams"}, {"description": "9 rocks"}]
+
+
+def test_descriptions_that_start_alike_get_their_own_folders():
+    texts = [f"400 oysters on mud with a few rocks, visibility {metres} m" for metres in (1, 8)]
+    assert len({read_request(describe=text).name for text in texts}) == 2
+
+
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
@@ -100,6 +110,7 @@ def test_a_lone_column_keeps_its_commas(tmp_path):
         ("a.yaml", "- clams\n- Night dive: 9 rocks", ':2: no description; give one, in "quotes"'),
         ("a.yaml", "- description: Night dive: 9 rocks", ":1: not valid YAML"),
         ("a.yaml", "descriptions: [clams]\nscenes: 2", "--settings"),
+        ("a.yaml", "- {description: 9 clams, visibility 2 m}", ":1: a comma ends a value"),
         ("a.xlsx", "description", "not an Excel workbook"),
         ("a.ods", "description", "save descriptions as"),
     ],

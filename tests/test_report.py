@@ -1,9 +1,13 @@
 """The report, in headless Chromium."""
 
+import base64
+import io
 import json
 import shutil
 from pathlib import Path
 
+import av
+import numpy as np
 import pytest
 from playwright.sync_api import sync_playwright
 
@@ -56,6 +60,9 @@ def test_the_page_works_offline_and_descriptions_stay_text(survey, tmp_path, pag
         480,
         6,
     ]
+    with av.open(io.BytesIO(base64.b64decode(page.get_attribute("video", "src").partition(",")[2]))) as video:
+        shown = [frame.to_ndarray(format="rgb24").astype(int) for frame in video.decode()]
+    assert max(np.abs(frame - sample.image).mean() for frame, sample in zip(shown, survey, strict=True)) < 6
     assert set(events) <= {"file:", "data:"}
 
 

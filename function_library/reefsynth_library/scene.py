@@ -62,7 +62,11 @@ def compose(program: Sequence[Call], seed: int, kinds: Kinds, settle: Settle) ->
     if scene.unseen_m:  # objects that were given no place go under the route
         home = scene.trajectory.position[len(scene.trajectory.t) // 2, :2]
         with suppress(SceneError):
-            if not (mended := _compose(program, seed, kinds, settle, home)).unseen_m:
+            before, after = (run(program, Dice(seed), kinds, xy).objects["position"] for xy in (np.zeros(2), home))
+            if (
+                not np.array_equal(before, after)
+                and not (mended := _compose(program, seed, kinds, settle, home)).unseen_m
+            ):
                 return mended
     return scene
 

@@ -35,13 +35,13 @@ def build(inputs: Inputs = (), *, reporter: Reporter | None = None, **options: A
     The options are those of `reefsynth build`, such as `describe`, `out`, `scenes` and `frames`. If a description
     is refused, the others are still built, and then `ReefsynthError` is raised.
     """
-    if (job := Job(request := read_request(inputs, **options), reporter, checked=True)).shards:
+    if (job := Job(read_request(inputs, **options), reporter, checked=True)).shards:
         from reefsynth.dataset.writer import write_dataset  # with pandas, which a refusal need not wait for
 
-        recipe = request.recipe(job.rows)
+        recipe = job.request.recipe(job.rows)
         plan_name = job.render(job.shards)
-        record = request.settings.model_dump(exclude=Settings.how) | {"refused": len(job.refusals)}
-        write_dataset(job.shards, job.renders, job.out, request.settings.thresholds, record, recipe)
+        record = job.settings.model_dump(exclude=Settings.how) | {"refused": len(job.refusals)}
+        write_dataset(job.shards, job.renders, job.out, job.settings.thresholds, record, recipe)
         forget_earlier_plans(job.renders, plan_name)
     job.raise_refusals(str(job.out))
     return Dataset(job.out)
@@ -64,18 +64,21 @@ class Job:
     """A request, with its descriptions read and its shards planned."""
 
     def __init__(self, request: Request, reporter: Reporter | None, *, checked: bool) -> None:
-        self.settings, self.reporter, work = request.settings, reporter or Reporter(), locate(request.workdir)
+        self.reporter, work = reporter or Reporter(), locate(request.workdir)
         self.renders, self.out = (
             work / "renders",
             locate(request.out) if request.out else work / "datasets" / request.name,
         )
+        old = read_manifest(self.out) or {}
+        self.request = request.adding_to(self.out, old) if old and request.settings.add_scenes else request
+        self.settings = self.request.settings
         self.lens = read_calibration(Path(request.calibration).expanduser()) if request.calibration else None
         check_replaceable(self.out, work)
         self.shards: list[Shard] = []
         self.refusals: list[str] = []
         self.rows: list[dict[str, Any]] = []  # that would plan the same shards from the dataset's own specs
         self._names, self._seen = _given_names(request.entries), dict[str, set[Row]]()
-        self._built = Counter(Path(scene["spec"]).stem for scene in (read_manifest(self.out) or {}).get("scenes", ()))
+        self._built = Counter(Path(scene["spec"]).stem for scene in old.get("scenes", ()))
         for result in request.authored(self.reporter.say):
             try:
                 if result.spec is None or result.path is None:
@@ -83,7 +86,7 @@ class Job:
                 self._add(result.entry, result.spec, result.path, checked)
             except SceneError as error:
                 self.refusals.append(f"{result.entry.source}: {error}")
-                if request.entries[1:]:
+                if len(request.entries) > 1:
                     self.reporter.say(f"Refused {self.refusals[-1]}")
 
     def _add(self, entry: Entry, spec: Spec, path: Path, checked: bool) -> None:
@@ -138,6 +141,8 @@ class Job:
 def _given_names(entries: Sequence[Entry]) -> set[str]:
     sources: dict[str, str] = {}
     for entry in entries:
-        if entry.row.name and sources.setdefault(name := safe_name(entry.row.name), entry.source) != entry.source:
-            raise ReefsynthError(f"{entry.source}: {sources[name]} has the name {name} too; rename one")
+        if entry.row.name:
+            if (name := safe_name(entry.row.name)) in sources:
+                raise ReefsynthError(f"{entry.source}: {sources[name]} has the name {name} too; rename one")
+            sources[name] = entry.source
     return set(sources)

@@ -65,7 +65,7 @@ class Settings(Thresholds, frozen=True, extra="forbid"):
 
 
 def safe_name(given: str) -> str:
-    """A row's name as files can carry it. One that loses letters gets a key, which tells it from others."""
+    """A name as files can carry it. One that loses letters gets a key, which tells it from others."""
     if re.fullmatch(r"[a-z0-9_][a-z0-9_-]{0,150}", given):
         return given
     letters = [each for each in unicodedata.normalize("NFKD", given) if each.isalnum()]

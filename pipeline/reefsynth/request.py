@@ -2,19 +2,19 @@
 
 import difflib
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import yaml
 from pydantic import ValidationError
 
-from reefsynth.authoring.author import Authored, author, slug
+from reefsynth.authoring.author import Authored, author
 from reefsynth.authoring.inputs import Entry, entries_of, read_inputs
 from reefsynth.authoring.yaml_file import Node, read_yaml
 from reefsynth.dataset.manifest import RECIPE
 from reefsynth.files import beside
-from reefsynth.planning import Settings
+from reefsynth.planning import Settings, safe_name
 from reefsynth.storage import locate, remote
 from reefsynth_library.errors import ReefsynthError
 from reefsynth_library.spec import explain
@@ -39,6 +39,15 @@ class Request:
         work = Path.cwd() if remote(work := locate(self.workdir)) else work  # specs are for editing, so stay on a disk
         base = Path(self.base).expanduser() if self.base else None
         return author(self.entries, self.model, work / "scene_specs", say, base)
+
+    def adding_to(self, out: Path, manifest: dict[str, Any]) -> "Request":
+        """With the dataset's own settings where none is given, so that its scenes stay as they are."""
+        if not self.calibration and (lens := next(out.glob("calibration.*"), None)):
+            raise ReefsynthError(f"{out} was built with a calibration; pass --calibration {lens}")
+        earlier = {key: said for key, said in manifest.get("settings", {}).items() if key in Settings.model_fields}
+        return replace(
+            self, settings=Settings(**earlier | {"scenes": None} | self.settings.model_dump(exclude_unset=True))
+        )
 
     def recipe(self, rows: list[dict[str, Any]]) -> dict[str, bytes]:
         """The files that let a dataset be built again. `rows` name its specs."""
@@ -67,7 +76,8 @@ def read_request(
     if settings and (listed or files) and not (paths or described):
         paths = [beside(each.path, each.text) for each in (files.items() if files else ())]
         entries = (read_inputs(paths, ()) if paths else []) + (entries_of(listed.path, listed.rows()) if listed else [])
-        name = Path(settings).stem
+        file = Path(settings).expanduser().resolve()
+        name = f"{file.parent.name}-again" if file.name == RECIPE else file.stem
     else:
         entries = read_inputs(paths, described)
         name = paths[0].resolve().stem if paths else entries[0].description
@@ -77,7 +87,7 @@ def read_request(
     options |= {key: said for key, node in filed.items() if (said := _value(key, node))}
     places = {key: str(options.pop(key)) for key in PLACES if key in options}
     try:
-        return Request(entries, slug(name), Settings(**options), **places)
+        return Request(entries, safe_name(name), Settings(**options), **places)
     except ValidationError as error:
         node = filed.get(str([*error.errors()[0]["loc"], ""][0]))
         raise ReefsynthError(f"{node.source}: {explain(error)}" if node else explain(error)) from None

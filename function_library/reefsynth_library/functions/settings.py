@@ -12,6 +12,7 @@ from reefsynth_library.quantity import Measure, Quantity
 
 Colour = Literal["blue", "teal", "green", "olive", "brown", "grey"]
 Jerlov = Literal["I", "IB", "II", "III", "1C", "3C", "5C", "7C", "9C"]
+Material = Literal["mud", "sand", "gravel", "shell"]
 Sky = Literal["overcast", "sun", "night"]
 
 
@@ -48,7 +49,7 @@ class SetSeabed(Setting):
     """Set the seabed, and what coats it and the objects."""
 
     function: Literal["set_seabed"] = "set_seabed"
-    material: Literal["mud", "sand", "gravel", "shell"] | None = optional("What it is made of.")
+    material: Material | None = optional("What it is made of.")
     terrain: Literal["flat", "hilly"] | None = optional("Where no relief is given.")
     relief: Annotated[Quantity, Measure("m", 0, 5)] | None = optional("From hollow to hilltop.")
     silt: Share | None = optional("Silt on upward faces.")

@@ -13,7 +13,7 @@ from reefsynth_library.functions import editing, piloting, placing, settings
 from reefsynth_library.functions.base import Call
 
 ENTRY_POINTS = "reefsynth.functions"
-RESERVED = ("get_position", "get_bot_position", "point", "also", "skip", "tell")
+RESERVED = ("get_position", "get_bot_position", "point", "tell")
 
 _OWN: list[type[Call]] = [
     *(placing.OysterBed, placing.Scatter, placing.PutObject, placing.PutBotSwitch),

@@ -18,6 +18,7 @@ _SYMBOL = "|".join(sorted(set(LENGTH_NAMES.values()), key=len, reverse=True))
 _UNIT = "(?:" + "|".join(map(re.escape, sorted(set(_DIMENSIONS) - {"in"}, key=len, reverse=True))) + r")(?![\w/])"
 _PER = r"(?: ?/ ?| (?:per|every|in each|each|to the|a) )"
 _COORDINATE = rf"{NUMBER}(?: {_UNIT})?"
+_COMPASS = {"N": "north", "S": "south", "E": "east", "W": "west"}
 _FACTORS = {"half": 1 / 2, "halve": 1 / 2, "third": 1 / 3, "quarter": 1 / 4, "5th": 1 / 5, "10th": 1 / 10}
 _FACTORS |= {"twice": 2, "double": 2, "triple": 3, "same": 1}
 
@@ -46,9 +47,10 @@ _SPELLINGS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"^\(?1[.)] (?=.* \(?2[.)] )(.*)", lambda m: re.sub(r"[,;.]? (?<!, )\(?\d[.)] ", ". ", m[1])),  # a numbered list
     (r"\b(1st|2nd|3rd)\b", lambda m: ("first", "second", "third")[int(m[1][0]) - 1]),
     (r"(?<![\w.])\.(?=\d)", "0."),
-    (r"\b(approx|ca|incl|vis|viz|alt|max|min)\.(?= )", r"\1"),
+    (r"\b(approx|ca|incl|vis|viz|alt|max|min)\.(?= (?-i:[^A-Z]))", r"\1"),
     (r"\bw/(o\b)? ?", lambda m: "without " if m[1] else "with "),
     (r"\b([23]) (quarters|thirds) of an? ", lambda m: _plain(int(m[1]) * _FACTORS[m[2].lower()[:-1]]) + " "),
+    (r"\ba (?:couple|pair)(?: of)?\b", "2"),
     (r"\b(\d+|a) trillion\b", lambda m: f"{m[1].replace('a', '1')}{'0' * 12}"),
     (r"\b(?:minus|negative) (?=\d)", "-"),
     (r"\ba (?=10{2,}\b(?! ?(?:x|by|" + _LENGTH + r")\b))", ""),
@@ -74,17 +76,19 @@ _SPELLINGS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (rf"\b({_LENGTH})(?:\^2| squared)", lambda m: LENGTH_NAMES[m[1].lower()] + "2"),
     (rf"\b({_SYMBOL})(?: per | an? |/)s(?:ec|econd)?\b", r"\1/s"),
     (
-        rf"({NUMBER}(?: to {NUMBER})?)((?: [a-z]+){{0,3}}?){_PER}((?:{_SYMBOL})2)\b",
+        rf"({NUMBER}(?: to {NUMBER})?)(?! {_UNIT})((?: [a-z]+){{0,3}}?){_PER}((?:{_SYMBOL})2)\b",
         lambda m: f"{m[2].strip()} at {m[1]}/{m[3].lower()}" if m[2] else f"{m[1]}/{m[3].lower()}",
     ),
     (
         rf"({NUMBER})((?: [a-z]+){{0,3}}?) (?:per|every|for every) ({NUMBER}) ((?:{_SYMBOL})2)\b",
         lambda m: f"{m[2].strip()} at {_plain(float(m[1]) / max(float(m[3]), 1e-9))}/{m[4].lower()}".strip(),
     ),
+    (rf"\b(?:each|every) ((?:{_SYMBOL})2)((?: [a-z]+){{1,3}}) ({NUMBER})((?: [a-z]+s)?)", r"it\2\4 at \3/\1"),
     (r"(?<=\d) ?(?:°|-?degrees?\b|deg\b)", " deg"),
     (r"(?<=\d) ?(?:percent\b|%)", "%"),
     (r"(?<=\d) ?(?:\.\.+|-) ?(?=\d)(?<!\d -)|(?<=\d)\.\.(?=-)", " to "),
     (rf"\b(?:between |from )?([xy]) ?= ?({_COORDINATE}) (?:to|and) \1 ?= ?(?=-?\d)", r"\1 from \2 to "),
+    (rf"\b(?:between )?([xy]) ?= ?({_COORDINATE}) and (?=-?\d)(?!\d+ [a-z]{{4}})", r"\1 from \2 to "),
     (rf"\bbetween ({_COORDINATE}) and (?=-?\d)", r"from \1 to "),
     (rf"\bx ?= ?({NUMBER}),? (?:and )?y ?= ?({NUMBER})(?![\d.]*\d| to)", r"(\1, \2)"),
     (rf"(?<=\d)\),? (?:and |at )?z ?= ?({_COORDINATE})", r", \1)"),
@@ -103,6 +107,7 @@ _SPELLINGS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
         rf"(?:,? (?:and )?{_COORDINATE} (?:along|in) [xy]\b)?\)?",
         _x_first,
     ),
+    (r"(?<=\d) x (?=\d)", " by "),
     (rf"({NUMBER}) ({_UNIT}) to ({NUMBER}) \2(?![\w/])", r"\1 to \3 \2"),
     (rf"({NUMBER}) ({_SYMBOL}) to ({NUMBER}) ({_SYMBOL})(?![\w/])", _in_one_unit),
 ]
@@ -115,6 +120,8 @@ def normalise(description: str) -> str:
         "=>", "to"
     )
     text = re.sub(r"(?<![(\[\d,])(?<![(\[,]-)\b[1-9]\d{0,2}(?:,\d{3})+\b(?!,\d)", lambda m: m[0].replace(",", ""), text)
+    text = re.sub(r"(?<!\d )\b(hundreds|thousands)( of)?\b", "lots of", text, flags=re.IGNORECASE)
+    text = re.sub(r"\b([NS])([EW])\b", lambda m: _COMPASS[m[1]] + _COMPASS[m[2]], text)
     text = " ".join(alpha2digit(text, "en", threshold=0).split())
     for pattern, replacement in _SPELLINGS:
         text = re.sub(pattern, replacement, text, flags=re.IGNORECASE)
@@ -160,10 +167,13 @@ def numbers_in(text: str) -> list[float]:
     return [float(number) for number in re.findall(rf"(?<![a-zA-Z\d.]){NUMBER}", text)]
 
 
-_GROUPS = re.compile(r"( \w*[^\Ws]){0,2}? (beds|patches|reefs|plots|rings|groups)\b(?! of \w*grass)", re.IGNORECASE)
+_GROUPS = re.compile(
+    r"( \w*[^\Ws]){0,2}? (beds|patches|reefs|plots|rings|groups|clusters|colonies)\b(?! of \w*grass)", re.IGNORECASE
+)
 # A count that is given by another: "3 times as many", "8 oysters for each rock", "20 more rocks than".
 _RELATIVE = re.compile(
-    rf"({NUMBER}) (?:times (?:as|that|the|more)|\w+s (?:for each|for every|per) [a-z]|(more|fewer|less)( \w+)? than)"
+    rf"({NUMBER}) (?:times (?:as|that|the|more)|"
+    r"\w+s (?:for each|for every|per) (?!scene|layout)[a-z]|(more|fewer|less)( \w+)? than)"
 )
 _FIGURE = re.compile(
     rf"(?P<point>\({_COORDINATE}(?:, {_COORDINATE}){{1,2}}\))"

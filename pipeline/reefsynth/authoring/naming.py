@@ -11,7 +11,9 @@ def names(text: str, option: str) -> bool:
     words = re.findall(r"\w+", re.sub(r"(north|south)[ -](east|west)", r"\1\2", text.lower()))
     word = option.lower()
     return any(
-        re.fullmatch(rf"{word}([dln]?y|e?s|ish|ern|wards?|)", seen) or _alike(word, seen) or _alike(word, seen[:-1])
+        re.fullmatch(rf"{word}([dln]?y|e?s|ish|ern|erly|bound|wards?|)", seen)
+        or _alike(word, seen)
+        or _alike(word, seen[:-1])
         for seen in words
     )
 
@@ -32,7 +34,9 @@ def with_joined_names(text: str, kinds: Kinds) -> str:
 def negated(text: str, word: str, kinds: Kinds) -> bool:
     """Whether a negation stands before the first mention of a word or kind, or right after it."""
     cue = re.search(
-        r"\b(no|not|never|none|nor|without|except|instead|rather|skip|omit|exclude|avoid|out|free)\b|n't", text.lower()
+        r"\b(no|not|never|none|nor|neither|without|except|instead|rather|out|free|^0|sans|minus|devoid|forget"
+        r"|(skip|omit|exclud|avoid)\w*)\b|n't",
+        text.lower(),
     )
     before = text[: cue.start()].split()[: -1 if cue[0] in ("out", "free") else None] if cue else []
     return bool(cue) and not (names(" ".join(before), word) or word in kinds_named(" ".join(before), kinds))
@@ -44,7 +48,12 @@ def denied(text: str, word: str, kinds: Kinds) -> bool:
     def mentions(part: str) -> bool:
         return word in kinds_named(part, kinds) or names(part, word)
 
-    rest = re.sub(r"(\b(no|not|without|dont)|n't)( (add|any|use|want|the|a))* \w+", "", text, flags=re.IGNORECASE)
+    rest = re.sub(
+        r"(\b(no|not|without|dont|rather than|instead of)|n't)( (add|any|use|want|the|a))* \w+",
+        "",
+        text,
+        flags=re.IGNORECASE,
+    )
     return rest != text and word.isidentifier() and mentions(text) and not mentions(rest)
 
 

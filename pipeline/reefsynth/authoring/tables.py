@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ from reefsynth_library.errors import ReefsynthError
 Grid = list[tuple[int, list[str]]]  # each row's line and cells
 Rows = list[tuple[str, Row]]  # each with its file and line
 HEADER_WITHIN, MAX_COLUMNS = 50, 200
+NO_HEADER = 0, False
 SEPARATORS = "\x1f,;\t|"  # the first never occurs, so it reads a lone column whole, commas and all
 
 
@@ -58,7 +60,7 @@ def read_xlsx(path: Path) -> Rows:
                 sheet.cell(line, merged.min_col).value = sheet.cell(merged.min_row, merged.min_col).value
         lines = enumerate(sheet.iter_rows(max_col=width, values_only=True), 1)
         grid = [(line, ["" if cell is None else str(cell) for cell in cells]) for line, cells in lines]
-        if _header(grid)[0]:
+        if _header(grid)[0] != NO_HEADER:
             for cell in (cell for cells in formulas[sheet.title].iter_rows(max_col=width) for cell in cells):
                 if (
                     cell.data_type == "f"
@@ -70,29 +72,34 @@ def read_xlsx(path: Path) -> Rows:
     return rows or _below_header(str(path), [], typed=False)
 
 
-def _header(grid: Grid) -> tuple[int, int]:
-    """How many of our columns the likeliest header has, and its place. A title may stand above it."""
-    best = 0, 0
-    for index, (_, cells) in enumerate(grid[:HEADER_WITHIN]):
-        ours = set(map(column, cells)) & Row.model_fields.keys()
-        best = max(best, (len(ours) * bool(ours & {"description", "spec"}), index))
-    return best
+def _header(grid: Grid) -> tuple[tuple[int, bool], int]:
+    """How much like a header the likeliest row is, and its place. A title may stand above it."""
+
+    def likeness(cells: list[str]) -> tuple[int, bool]:
+        names = set(map(column, cells)) - {""}
+        return (len(names & Row.model_fields.keys()), len(names) > 1) if names & {"description", "spec"} else NO_HEADER
+
+    rows = [(likeness(cells), index) for index, (_, cells) in enumerate(grid[:HEADER_WITHIN])]
+    return max(rows, key=lambda row: row[0], default=(NO_HEADER, 0))
 
 
 def _below_header(source: str, grid: Grid, *, typed: bool) -> Rows:
+    """A `typed` file may have remarks, and text that spills into the next cell."""
     found, index = _header(grid)
-    if not found:
+    if found == NO_HEADER:
         raise ReefsynthError(f"{source}: no descriptions in it; put them in a column that is headed description")
     names, rows = list(map(column, grid[index][1])), []
     check_columns(f"{source}:{grid[index][0]}", names)
-    width = max(place for place, name in enumerate(names, 1) if name)
     for line, cells in grid[index + 1 :]:
-        if typed and "".join(cells).startswith("#") and not "".join(cells[1:]).strip():
+        if set(headings := list(map(column, cells))) - {""} == set(names) - {""}:  # another block
+            names = headings
             continue
-        if typed and "".join(cells[width:]).strip():
+        if typed and re.match(r"#(?!\d)", "".join(cells[:1])):
+            continue
+        if typed and "".join(cells[max(place for place, name in enumerate(names, 1) if name) :]).strip():
             raise ReefsynthError(f'{source}:{line}: more cells than headings; put "quotes" round text with a separator')
         ours = {name: cell for name, cell in zip(names, cells, strict=False) if name in Row.model_fields}
-        if "".join(ours.values() if not typed else cells).strip() and list(map(column, cells)) != names:
+        if "".join(cells if typed else ours.values()).strip():
             rows.append((f"{source}:{line}", row_of(f"{source}:{line}", ours)))
     return rows
 

@@ -51,6 +51,10 @@ class Node:
         for item in self.items():
             fields = item.fields() if isinstance(item.node, yaml.MappingNode) else {"description": item}
             check_columns(item.source, fields)
+            if getattr(item.node, "flow_style", False) and any(
+                name not in Row.model_fields and not each.node.value for name, each in fields.items()
+            ):
+                raise ReefsynthError(f'{item.source}: a comma ends a value between braces; put "quotes" round the text')
             if not fields.keys() & {"description", "spec"}:
                 raise ReefsynthError(f'{item.source}: no description; give one, in "quotes" if it holds a colon')
             cells = {name: each.text for name, each in fields.items() if name in Row.model_fields}

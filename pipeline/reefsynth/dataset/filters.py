@@ -2,8 +2,9 @@
 
 import difflib
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pyarrow as pa
@@ -13,9 +14,13 @@ from numpy.typing import NDArray
 from reefsynth.dataset.manifest import SPLITS
 from reefsynth.dataset.schema import TABLES
 from reefsynth_library.errors import ReefsynthError
+from reefsynth_library.functions.settings import Colour, Material, Sky
+from reefsynth_library.kinds import KINDS, STATES
 
 _ORDERS = {"<": "less", "<=": "less_equal", ">": "greater", ">=": "greater_equal"}
 _CONDITION = re.compile(r"([\w.]+)\s*(?:(<=|>=|!=|==?|<|>| not in | in )\s*([^<>=]+))?", re.IGNORECASE)
+_WORDS: dict[str, Sequence[str]] = {"split": SPLITS, "state": STATES}
+_WORDS |= {"colour": get_args(Colour), "seabed": get_args(Material), "sky": get_args(Sky)}
 _FILTERED = ("frames", "annotations", "objects")
 
 
@@ -25,6 +30,12 @@ class Filter:
     column: str
     relation: str
     values: pa.Array
+
+    def check(self, imported_kinds: Sequence[str]) -> None:
+        """A misspelt word would match nothing, and leave every image a negative."""
+        known = _WORDS.get(self.column) or [*KINDS, *imported_kinds] * (self.column in ("category", "kind"))
+        if known and (odd := set(self.values.to_pylist()) - set(known)):
+            raise ReefsynthError(f"there is no {self.column} {min(odd)!r}; use {', '.join(filter(None, known))}")
 
     def passes(self, cells: Any) -> NDArray[np.bool_]:
         cells = pa.array(cells) if not isinstance(cells, pa.ChunkedArray) else cells
@@ -60,8 +71,9 @@ def _filter(name: str, relation: str, values: list[str]) -> Filter:
     kind = TABLES[tables[0]].field(column).type
     if relation in _ORDERS and len(values) > 1:
         raise ReefsynthError(f"{name} {relation} takes one value; write decimals with a point")
-    if column == "split" and set(values) - set(SPLITS):
-        raise ReefsynthError(f"there is no split {min(set(values) - set(SPLITS))!r}; use {', '.join(SPLITS)}")
+    if relation in _ORDERS and kind == pa.string():
+        raise ReefsynthError(f"{name} is text, which has no {relation}" + "; use water_depth" * (column == "depth"))
+    values = [each.lower() for each in values] if kind == pa.string() else values
     try:
         typed = pa.array(values, pa.string()).cast(pa.float64() if pa.types.is_integer(kind) else kind)
     except pa.ArrowInvalid:

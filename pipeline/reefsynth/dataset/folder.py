@@ -2,7 +2,7 @@
 
 import filecmp
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +13,7 @@ from filelock import FileLock
 from reefsynth.dataset import checksums
 from reefsynth.dataset.manifest import MANIFEST, REPORT, read_manifest
 from reefsynth.dataset.schema import TABLES
+from reefsynth.storage import remote
 from reefsynth_library.errors import ReefsynthError
 
 OURS = {MANIFEST, checksums.FILE, "README.md", "contact_sheet.jpg", *(f"{name}.parquet" for name in TABLES)}
@@ -25,6 +26,12 @@ class Owner:
     files: Callable[[Path], set[str]]  # those in it that are not the user's
 
 
+def edited(root: Path, names: Iterable[str], last: str) -> set[str]:
+    """Those that changed after the file that was written `last`. They are the user's now."""
+    times = {name: (root / name).stat().st_mtime for name in (last, *names) if (root / name).exists()}
+    return {name for name, time in times.items() if time > times.get(last, time)}
+
+
 def _dataset_files(root: Path) -> set[str]:
     manifest = read_manifest(root) or {"scenes": []}
     ours = OURS | {f"annotations/{split}.json" for split in manifest.get("images", ())}
@@ -34,6 +41,9 @@ def _dataset_files(root: Path) -> set[str]:
         ours |= {name for column in columns.itercolumns() for name in column.to_pylist()}
     with suppress(OSError, ValueError):
         ours |= checksums.read(root).keys()
+    ours -= edited(
+        root, [name for name in ours if name.endswith((".json", ".yaml")) and name != MANIFEST], checksums.FILE
+    )
     return ours | {path.name for path in root.glob(REPORT) if b"a reefsynth dataset</title>" in path.read_bytes()}
 
 
@@ -43,6 +53,8 @@ DATASET = Owner("dataset", read_manifest, _dataset_files)
 def check_replaceable(out: Path, *in_use: Path, owner: Owner = DATASET) -> None:
     if out.exists() and not owner.made(out) and (out.is_file() or any(out.iterdir())):
         raise ReefsynthError(f"{out} exists and is not a reefsynth {owner.name}; choose another --out")
+    if not remote(out) and out.is_mount():
+        raise ReefsynthError(f"{out} is a mount point, which cannot be swapped for a new folder; choose one inside it")
     if any(f"{folder}/".startswith(f"{out}".rstrip("/") + "/") for folder in (Path.cwd(), *in_use)):
         raise ReefsynthError(f"{out} holds the working directory, so it cannot be replaced; choose a folder inside it")
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
 from reefsynth.dataset.manifest import FORMAT_VERSION, MANIFEST, read_manifest
-from reefsynth.storage import locate
+from reefsynth.storage import locate, remote
 from reefsynth_library.errors import ReefsynthError
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ class Dataset:
             raise ReefsynthError(f"{self.root} has format version {manifest['format_version']}; upgrade reefsynth")
         if manifest.get("incomplete"):
             raise ReefsynthError(f"{self.root} is incomplete; the command that was building it finishes it")
-        self.manifest = manifest
+        self.manifest, self._stamp, self._replaced = manifest, self._written(), set[str]()
         self._filters: tuple[Filter, ...] = ()
         self._frames: pd.DataFrame | None = None  # None for all of them
         self._index: tuple[int, Index] | None = None
@@ -71,6 +71,8 @@ class Dataset:
         from reefsynth.dataset.filters import equal, parse
 
         filters = [*(each for text in conditions for each in parse(text)), *map(equal, values, values.values())]
+        for each in filters:
+            each.check(self.manifest.get("imported_kinds", ()))
         frames = self.frames
         for each in (each for each in filters if each.table == "frames"):
             frames = frames[each.passes(frames[each.column])]
@@ -94,8 +96,27 @@ class Dataset:
     def __getitem__(self, which: Any) -> Sample | Dataset:
         """A sample, or the part that a slice, some positions or a flag for each image selects."""
         if isinstance(which, numbers.Integral) or getattr(which, "ndim", None) == 0:
+            self._check_current(self.index.row(int(which))["scene_id"])
             return self.index.sample(int(which))
         return self._part(self.frames.iloc[which if isinstance(which, slice) else list(which)])
+
+    def _written(self) -> int:
+        """When the manifest was. In a bucket a rebuild's pictures have new names, so that does not matter."""
+        try:
+            return 0 if remote(self.root) else (self.root / MANIFEST).stat().st_mtime_ns
+        except FileNotFoundError:
+            return -1
+
+    def _check_current(self, scene_id: str) -> None:
+        """After a rebuild, the labels that were read may not be those of the pictures that are there."""
+        if (stamp := self._written()) != self._stamp:
+            now = {(each["scene_id"], each.get("key")) for each in (read_manifest(self.root) or {}).get("scenes", ())}
+            gone = {
+                each["scene_id"] for each in self.manifest["scenes"] if (each["scene_id"], each.get("key")) not in now
+            }
+            self._stamp, self._replaced = stamp, gone
+        if scene_id in self._replaced:
+            raise ReefsynthError(f"{self.root} was moved or rebuilt, and {scene_id} has changed; load it again")
 
     def __iter__(self) -> Iterator[Sample]:
         return (self[position] for position in range(len(self)))

@@ -86,7 +86,7 @@ def _numbered(shards: Sequence[Shard], renders: Path, earlier: list[dict[str, An
         images[layout.scene_id] += shard.images
         labels[layout.scene_id] += record["labels"]
         entry = {"scene_id": layout.scene_id, "spec": f"specs/{layout.name}.json", "split": layout.split, "devices": []}
-        devices = scenes.setdefault(layout.scene_id, entry)["devices"]
+        devices = scenes.setdefault(layout.scene_id, entry | {"key": shard.key})["devices"]
         devices += [record["device"]] * (record["device"] not in devices)
     for field, counts in (("image_ids", images), ("annotation_ids", labels)):
         for scene, first in first_ids(counts, earlier, field).items():

@@ -141,6 +141,8 @@ def _manoeuvre(topic: Topic, placed: list[str]) -> list[CallData]:
     calls = _holds(held, placed)
     if start := facts.pop("from", None) or facts.pop("at", None):
         calls += [{"function": "set_bot_position", "at": _place(start, placed)}] * (start not in ("robot", "start"))
+    if "at" in facts:  # besides a start: "turn round at (2, 0)"
+        calls.append({"function": "travel", "to": _place(facts.pop("at"), placed)})
     for key, direction in (("descend_by", "down"), ("climb_by", "up")):
         facts |= {"distance": facts.pop(key), "direction": direction} if key in facts else {}
     leg: CallData = {"to": _place(facts["to"], placed)} if "to" in facts else dict(facts)

@@ -9,20 +9,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from reefsynth.authoring.embedded import dialect, usage
-from reefsynth.authoring.embedded.dialect import INSTEAD, KEY_MEANS, NOTHING, VALUE_MEANS, Fact
+from reefsynth.authoring.embedded.dialect import DIRECTIONS, INSTEAD, KEY_MEANS, NOTHING, VALUE_MEANS, Fact
 from reefsynth.authoring.figures import Figure, figures
 from reefsynth.authoring.naming import denied, kinds_named, names, negated
 from reefsynth.authoring.signatures import Parameter
-from reefsynth_library.functions.base import Direction
 from reefsynth_library.functions.table import PLUGINS
 from reefsynth_library.kinds import Kinds
 
-DIRECTIONS: tuple[str, ...] = Direction.__args__  # type: ignore[attr-defined]
 # Choices that have to be named to be used. The others, such as clarity, are the model's reading of the words.
-NAMED_CHOICES = ("jerlov", "port", "seabed")
+NAMED_CHOICES = ("jerlov", "port")
 COUNTS = ("count", "rows", "columns")
 AXIAL = ("along", "x", "y_", "width", "length", "rows", "columns", "heading")  # these account for a compass word
 HEIGHTS = ("altitude", "climb_to", "descend_to")
+SEABEDS = ("mud", "sand")
+WORKED_OUT = "<any figure that is worked out>"
 TWINS = {"y": "x", "length": "width"}  # one figure may fill both
 
 
@@ -46,10 +46,20 @@ class Choices:
         self.named = kinds_named(self.phrase, self.kinds, loosely=True)
         self.owed = {figure.text for figure in self.figures if figure.needed}
         self.owed |= set(kinds_named(self.phrase, self.kinds)) - set(self.placed)
+        if re.search(r"\b(halve|double|triple|twice|times as|as many)\b(?!-| back| check)", self.phrase, re.IGNORECASE):
+            self.owed |= {WORKED_OUT for figure in self.figures if figure.worked_out}
         words = [word for key in ("water", "seabed", "sky", "clarity") for word in dialect.keys()[key].options]
         words = [word for word in words if word not in ("shell", "clear")]  # which have other senses
         words += ["origin"] * ("(" in self.before)  # until some other point is given, things go there anyway
-        self.owed |= {word for word in (*words, *DIRECTIONS, *PLUGINS) if names(self.phrase, word)}
+        wishes = re.sub(r"\w+y( \w+)? water", r"\1", self.phrase)  # muddy water is no seabed
+        self.owed |= {
+            word for word in (*words, *DIRECTIONS, *PLUGINS) if names(wishes if word in SEABEDS else self.phrase, word)
+        }
+
+    @property
+    def _lots(self) -> bool:
+        """Whether the phrase lists several lots, each with its place."""
+        return sum(figure.dimension == "point" for figure in self.figures) > 1
 
     def take(self, choice: Choice) -> None:
         self.facts.append(choice.fact)
@@ -72,9 +82,7 @@ class Choices:
             again |= self.facts.count(fact) >= (3 if fact.key in ("add", "count") else 2) and not fresh
             if not again and (fact.key == "ignore" or not denied(self.phrase, fact.value, self.kinds)):
                 offered |= {f" {text}{ending}": choice for ending in ",\n"}
-        return offered | (
-            {} if self.facts or self.owed or usage.expected(self.phrase) else {f" {NOTHING}\n": Choice(NOTHING)}
-        )
+        return offered | ({} if self.facts or self.owed else {f" {NOTHING}\n": Choice(NOTHING)})
 
     def _spellings(self, kinds: list[str]) -> Iterator[tuple[str, str]]:
         """The model may call a kind by its name, or as the text does."""
@@ -125,17 +133,24 @@ class Choices:
 
     def _values(self, key: str, parameter: Parameter) -> Iterator[tuple[str, str, tuple[str, ...]]]:
         if parameter.measure:
-            fitting = [f.text for f in self.figures if f.fits(parameter.measure) and self._suits(f, key)]
-            for text in fitting:
+            fitting = [f for f in self.figures if f.fits(parameter.measure) and self._suits(f, key)]
+            worked_out = [f for f in fitting if f.worked_out and not f.dimension and parameter.measure.unit]
+            fitting = [f for f in fitting if f not in worked_out]  # twice a count is no length
+            if key == "count":  # in their order, as points are
+                later = [f for f in fitting if f.text in self.owed and not f.counts][1:]
+                fitting = [f for f in fitting if f not in later or not self._lots]
+            last_head = [fact.key for fact in self.facts if fact.key in dialect.HEADS][-1:]
+            for figure in fitting if key not in ("rows", "columns") or last_head != ["remove"] else ():
+                text, uses = figure.text, (figure.text, *[WORKED_OUT] * figure.worked_out)
                 usual = [f"{text} {parameter.measure.unit}"] * (
                     text[-1].isdigit() and parameter.measure.unit in ("m", "deg")
                 )
-                yield from ((spelt, "-" * self._negative(text, key) + text, (text,)) for spelt in (text, *usual))
+                yield from ((spelt, "-" * self._negative(text, key) + text, uses) for spelt in (text, *usual))
             if key in HEIGHTS and "from" in self.phrase:  # "rise from 1 to 6 m" is no range
                 for span in (each for each in self.figures if each.fits(parameter.measure) and each.ends[1:]):
                     end = span.ends[key != "altitude"].text
                     yield end, end, (span.text,) * (key != "altitude")
-            single = key == "laps" or (key == "count" and self.facts and self.facts[-1].key == "add")
+            single = key == "laps" or (key == "count" and last_head == ["add"])
             if implied := "1" if single else "0" if key.endswith(("_above", "_below")) else "":
                 yield implied, implied, ()
         elif parameter.form == "place":
@@ -162,8 +177,9 @@ class Choices:
                 yield "robot", "robot", ()
         elif parameter.form in ("choice", "flag"):
             options = parameter.options or ("true", "false")
-            if key == "water":
-                options = tuple(option for option in options if names(self.phrase, option)) or options
+            if key in ("water", "seabed"):
+                named = tuple(option for option in options if names(self.phrase, option))
+                options = named or tuple(option for option in options if option != "shell")
             if key == "direction":  # the sign of a roll is seen to in code
                 yield from ((side, "", ()) for side in ("port", "starboard") if names(self.phrase, side))
             for text in (*options, *(word for word, meant in VALUE_MEANS.items() if meant in options)):

@@ -6,8 +6,10 @@ the functions' arguments, some under the names that it reaches for by itself.
 
 from dataclasses import dataclass, replace
 from functools import cache
+from typing import get_args
 
 from reefsynth.authoring.signatures import Parameter, parameters
+from reefsynth_library.functions.base import Direction
 from reefsynth_library.functions.piloting import Move
 from reefsynth_library.functions.settings import Setting
 from reefsynth_library.functions.table import BUILT_IN, FUNCTIONS, PLUGINS
@@ -24,8 +26,9 @@ class Fact:
 
 # These open a topic, which the other facts describe.
 HEADS = ("add", "remove", "move", "robot", "call")
+DIRECTIONS: tuple[str, ...] = get_args(Direction)
 NOTHING, INSTEAD = Fact("none"), Fact("correction")
-MANOEUVRES = {"fly": "travel", "orbit": "orbit", "lawnmower": "lawnmower"}
+MANOEUVRES = ("fly", "orbit", "lawnmower")
 LAYOUTS = {"ring": "ring", "grid": "grid", "line": "line", "random": "scatter"}
 
 # Other words for a key or a value.

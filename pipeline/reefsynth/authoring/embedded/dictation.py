@@ -10,6 +10,7 @@ from reefsynth.authoring.embedded.dialect import Fact
 from reefsynth.authoring.embedded.reading import read
 from reefsynth.authoring.embedded.search import Complete
 from reefsynth.authoring.embedded.topics import PLACES, Heard
+from reefsynth.authoring.embedded.usage import Wording
 from reefsynth.authoring.naming import with_joined_names
 from reefsynth_library.kinds import Kinds
 from reefsynth_library.spec import Spec
@@ -33,7 +34,9 @@ def dictate(text: str, base: Spec, kinds: Kinds, complete: Complete) -> Written:
     for number, phrase in enumerate(phrases):
         placed = inherited + [fact.value for fact in (each.fact for each in heard) if _places(fact, kinds)]
         transcript += examples.turn(phrase)
-        reading = read(Choices(phrase, " ".join(phrases[:number]), placed, kinds), transcript, complete)
+        choices = Choices(phrase, " ".join(phrases[:number]), placed, kinds)
+        known = (*(Fact("add", kind) for kind in inherited), *(each.fact for each in heard))
+        reading = read(choices, Wording(phrase, known), transcript, complete)
         quoted = phrase.rstrip(",;:.")
         if reading.chance < DOUBTFUL:
             raise Refusal(f'"{quoted}" was not understood; say it another way')

@@ -1,18 +1,19 @@
-"""Reading one phrase, a fact at a time."""
+"""Reading one phrase, a fact at a time. The model proposes, and the examples' usage weighs each proposal."""
 
 import math
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
-from reefsynth.authoring.embedded import usage
-from reefsynth.authoring.embedded.choices import Choice, Choices
-from reefsynth.authoring.embedded.dialect import HEADS, Fact
+from reefsynth.authoring.embedded.choices import WORKED_OUT, Choice, Choices
+from reefsynth.authoring.embedded.dialect import HEADS, SETTINGS, Fact
 from reefsynth.authoring.embedded.search import Complete, chances
+from reefsynth.authoring.embedded.usage import Opinion, Wording
 
 LEAST = 0.002  # below this chance the grammar wrote the fact, not the model
 WORTH_ADDING = 0.07  # the chance that a fact needs where the reply could end without it
+WORTH_ASKING = 0.015  # the same, for one that a word calls for
 SET_ON_MORE = 0.93  # if it is this sure that more follows, and nothing can, part of the phrase would be lost
-ODD = 0.3  # a key that fits the words round its figure worse than this has to beat those that fit
+UNSURE, UNSUPPORTED = 0.33, 0.2
 MAX_FACTS = 30
 
 
@@ -21,12 +22,18 @@ class Step:
     text: str
     choice: Choice
     chance: float
+    weight: float  # that usage gives it
     rivals: dict[str, float]  # the chance of each key that was passed over
     going_on: float  # the chance that another fact follows
 
     @property
     def key(self) -> str:
         return self.text.partition("=")[0].strip()
+
+    @property
+    def groundless(self) -> bool:
+        """Whether it shapes the scene, though the model is unsure of it and usage is against it."""
+        return self.key in ("layout", "robot", "add", "none") and self.chance < UNSURE and self.weight < UNSUPPORTED
 
 
 @dataclass(frozen=True)
@@ -45,32 +52,28 @@ class Reading:
     @property
     def chance(self) -> float:
         """That of its least likely fact. Another order of the same facts is no rival."""
-        lowest = float(self.finished)
+        lowest = float(self.finished and not any(step.groundless for step in self.steps))
         for index, step in enumerate(self.steps):
             reordered = sum(step.rivals.get(key, 0) for key in {later.key for later in self.steps[index:]} - {step.key})
             lowest = min(lowest, step.chance / max(1 - reordered, step.chance))
         return lowest
 
 
-def read(choices: Choices, transcript: str, complete: Complete) -> Reading:
+def read(choices: Choices, wording: Wording, transcript: str, complete: Complete) -> Reading:
     steps: list[Step] = []
     while len(steps) < MAX_FACTS:
+        offered = choices.offered()
+        opinions = _opinions(offered, choices, wording)
         optional = bool(steps) and not choices.owed
-        least = WORTH_ADDING / max(steps[-1].going_on, 1e-9) if optional else LEAST
+        going_on = steps[-1].going_on if optional else 1
         context = transcript + "".join(f"{step.text}," for step in steps)
-        step = _next(choices, context, complete, least) if least < 1 else None
-        if not step or step.chance < least:
+        step = _likeliest(offered, opinions, context, complete, going_on, WORTH_ADDING if optional else LEAST)
+        if not step:
             # The model tends to stop short of a wish that has no figure, so ask for one that the words suggest.
-            missing = usage.expected(choices.phrase) - {
-                part for fact in choices.facts for part in (fact.key, str(fact))
-            }
-            offered = {
-                text: choice
-                for text, choice in choices.offered().items()
-                if missing & {choice.fact.key, str(choice.fact)}
-            }
-            if not (step := _likeliest(offered, context, complete, LEAST)) or step.chance < WORTH_ADDING / 2:
-                return Reading(steps, optional and steps[-1].going_on < SET_ON_MORE)
+            missing = wording.cued - {part for fact in choices.facts for part in (fact.key, str(fact))}
+            cued = {text: each for text, each in offered.items() if missing & {each.fact.key, str(each.fact)}}
+            if not (step := _likeliest(cued, opinions, context, complete, 1, WORTH_ASKING)):
+                return Reading(steps, optional and (going_on < SET_ON_MORE or wording.plain))
         choices.take(step.choice)
         steps.append(step)
         if step.choice.fact.key in ("lacking", "none"):
@@ -78,38 +81,59 @@ def read(choices: Choices, transcript: str, complete: Complete) -> Reading:
     return Reading(steps, False)
 
 
-def _next(choices: Choices, context: str, complete: Complete, least: float) -> Step | None:
-    """The model's choice, unless the examples speak against its key and it finds a better one nearly as likely."""
-    offered = choices.offered()
-    if not (step := _likeliest(offered, context, complete, least)):
+def _opinions(offered: dict[str, Choice], choices: Choices, wording: Wording) -> dict[Fact, Opinion]:
+    found = {choice.fact: wording.opinion(choice.fact, choices.facts) for choice in offered.values()}
+    for owed in (figure.text for figure in choices.figures if figure.text in choices.owed):
+        # A figure has to go somewhere, so its keys are weighed only against each other.
+        facts = {choice.fact for choice in offered.values() if owed in choice.uses}
+        best = max((found[fact].weight for fact in facts), default=1)
+        found |= {fact: replace(found[fact], weight=found[fact].weight / best) for fact in facts}
+    said = {fact.key for fact in choices.facts}
+    for choice in offered.values():  # usage cannot tell what has been said already
+        again = choice.fact.key in said and (choice.fact.key in SETTINGS or not choices.owed & set(choice.uses))
+        if again or (choices.meanings.keys() - choices.owed) & set(choice.uses[:1]):
+            found[choice.fact] = replace(found[choice.fact], chance=0)
+    return found
+
+
+def _likeliest(
+    offered: dict[str, Choice],
+    opinions: dict[Fact, Opinion],
+    context: str,
+    complete: Complete,
+    going_on: float,
+    least: float,
+) -> Step | None:
+    """The best fact, however it is spelt and whatever follows it, if it scores at least `least`."""
+    if not offered:
         return None
-    if not (figure := next((each for each in choices.figures if (each.text,) == step.choice.uses[:1]), None)):
-        return step
-    others = {text: choice for text, choice in offered.items() if figure.text in choice.uses}
-    fit = usage.fit(choices.phrase, figure, {choice.fact.key for choice in others.values()})
-    if (own := fit[step.choice.fact.key]) >= ODD or figure.text not in choices.owed:
-        return step
-    better = {text: choice for text, choice in others.items() if fit[choice.fact.key] >= 2 * own}
-    rival = _likeliest(better, context, complete, LEAST)
-    if rival and rival.chance * fit[rival.choice.fact.key] > step.chance * own:
-        return replace(rival, chance=rival.chance + step.chance * (1 - own) / 2)
-    return step
+    weights = {text: opinions[choice.fact].weight for text, choice in offered.items()}
+    met = chances(weights, context, complete, least / going_on) if going_on > least else {}
+    favourite = max((choice.fact for choice in offered.values()), key=lambda fact: opinions[fact].floor)
+    its_own = {text: 1.0 for text, choice in offered.items() if choice.fact == favourite}
+    best_met = max((met.get(text, 0) * weight for text, weight in weights.items()), default=0)
+    if opinions[favourite].floor > max(least, going_on * best_met) / 2 and not its_own.keys() & met.keys():
+        met |= chances(its_own, context, complete, opinions[favourite].floor)
 
-
-def _likeliest(offered: dict[str, Choice], context: str, complete: Complete, least: float) -> Step | None:
-    """The likeliest fact, however it is spelt and whatever follows it."""
-    met = chances(offered, context, complete, least) if offered else {}
     totals: dict[Fact, float] = defaultdict(float)
     for text in (found := sorted(met.keys() & offered.keys(), key=lambda text: (-met[text], text))):
         totals[offered[text].fact] += met[text]
     if not found:
         return None
-    fact = max(totals, key=lambda fact: totals[fact])
-    best = next(text for text in found if offered[text].fact == fact)
+    for text in (text for text in found if WORKED_OUT in offered[text].uses):  # the model cannot do the sum
+        key = text.partition("=")[0]
+        values = {choice.fact for other, choice in offered.items() if other.startswith(f"{key}=")}
+        totals[offered[text].fact] = max(totals[offered[text].fact], met.get(key, 0) / len(values) / 2)
+    if (fact := max(totals, key=lambda fact: totals[fact])).key != "lacking":  # which usage knows nothing of
+        fact = max(totals, key=lambda fact: going_on * totals[fact] * opinions[fact].weight + opinions[fact].floor)
+    best, opinion = next(text for text in found if offered[text].fact == fact), opinions[fact]
     text, chance = best[:-1], totals[fact]
     if fact.value.isidentifier() and fact.key not in ("lacking", *HEADS):
         # The model has other words for the value ("camera=nadir"), so the key's chance counts too.
         chance = math.sqrt(chance * max(chance, met.get(text.partition("=")[0], 0)))
+    if going_on * chance * opinion.weight + opinion.floor < least:
+        return None
     rivals = {key.strip(): met.get(key, 0) for key in {text.partition("=")[0] for text in offered}}
     comma = met.get(f"{text},", 0)
-    return Step(text, offered[best], chance, rivals, comma / (comma + met.get(f"{text}\n", 0)))
+    chance = min(1, chance * math.sqrt(opinion.weight) + opinion.floor)
+    return Step(text, offered[best], chance, opinion.weight, rivals, comma / (comma + met.get(f"{text}\n", 0)))

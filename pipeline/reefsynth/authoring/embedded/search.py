@@ -8,7 +8,7 @@ back to those.
 import heapq
 import json
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 
@@ -26,24 +26,27 @@ RIVAL = 0.6  # texts down to this share of the best one's chance are looked for
 REQUESTS = 5
 
 
-def chances(texts: Collection[str], context: str, complete: Complete, least: float) -> dict[str, float]:
-    """The chances of the likeliest texts, and of every start of one that was met. No text may start another."""
+def chances(texts: dict[str, float], context: str, complete: Complete, least: float) -> dict[str, float]:
+    """The chances of the likeliest texts, and of every start of one that was met.
+
+    Each text has a weight of up to 1, by which its chance is ranked. No text may start another.
+    """
     met: dict[str, float] = {}
-    frontier, best = [(-1.0, "")], 0.0
+    frontier, best = [(-1.0, 1.0, "")], 0.0
     for _ in range(REQUESTS):
         if not frontier or -frontier[0][0] < max(least, RIVAL * best):
             break
-        negated, begun = heapq.heappop(frontier)
-        chance, ways = -negated, [text for text in texts if text.startswith(begun)]
+        _, chance, begun = heapq.heappop(frontier)
+        ways = [text for text in texts if text.startswith(begun)]
         for token in complete(context + begun, _grammar(way[len(begun) :] for way in ways)):
             for text, other in token.passed_over.items():
-                if any(way.startswith(begun + text) for way in ways):
+                if weight := max((texts[way] for way in ways if way.startswith(begun + text)), default=0):
                     met[begun + text] = chance * other
                     if begun + text not in texts:
-                        heapq.heappush(frontier, (-chance * other, begun + text))
+                        heapq.heappush(frontier, (-chance * other * weight, chance * other, begun + text))
             chance, begun = chance * token.chance, begun + token.text
             met[begun] = chance
-        best = max(met.get(text, 0) for text in texts)
+        best = max(met.get(text, 0) * weight for text, weight in texts.items())
     return met
 
 

@@ -10,6 +10,7 @@ from reefsynth.authoring.embedded.topics import HOLDS, LEG, ROUND, SHAPE, Topic
 
 def made_whole(topics: list[Topic], inherited: list[str]) -> tuple[list[Topic], list[str]]:
     """The topics in the order to build them, and the counts that are met without being used."""
+    _pair_counts(topics)
     _share_areas([topic for topic in topics if topic.head in ("add", "lawnmower")])
     _return_points(topics)
     _split_off_starts(topics)
@@ -27,12 +28,32 @@ def _return_points(topics: list[Topic]) -> None:
         for other in (other for other in flights if other.opened.phrase == topic.opened.phrase):
             if other.facts.get("at", "").startswith("("):  # "circle the wreck at (3, 4)"
                 topic.facts["at"], other.facts["at"] = other.facts["at"], topic.kind
-        if lone and topic.kind == "bluerov" and topics.index(lone) == topics.index(topic) + 1:
+        if lone and topic.kind == "bluerov" and _adjoins(lone, topic, topics):
             topic.facts |= {"at" if key == "from" else key: part for key, part in lone.facts.items()}
             return topics.remove(lone)
     vague = lone and (lone.opened.fact.key != "robot" or lone.opened.text.lower().startswith("it "))
     if lone and vague and any(topic.head == "add" for topic in topics):
         raise Refusal(f'"{lone.opened.text}" does not say what is there; name it')
+
+
+def _adjoins(flight: Topic, topic: Topic, topics: list[Topic]) -> bool:
+    gap = topics.index(flight) - topics.index(topic)
+    return gap == 1 or (gap == -1 and flight.opened.phrase == topic.opened.phrase)
+
+
+def _pair_counts(topics: list[Topic]) -> None:
+    """ "Beds at A and B; the first has 90 and the second 40"."""
+    for kind in {topic.kind for topic in topics if topic.head == "add" and topic.split}:
+        own = [topic for topic in topics if (topic.head, topic.kind) == ("add", kind)]
+        counted = [topic for topic in own if topic.facts.keys() == {"count"} and not topic.single]
+        placed = [topic for topic in own if "at" in topic.facts and topic.facts.get("count", "1") == "1"]
+        shape = {key: part for topic in placed for key, part in topic.facts.items() if key in SHAPE}
+        if len(counted) == len(placed) > 1:
+            for place, count in zip(placed, counted, strict=True):
+                place.facts = shape | {key: part for key, part in place.facts.items() if key != "of"} | count.facts
+                topics.remove(count)
+        elif shape and any(topic.single for topic in placed):
+            raise Refusal(f"it is not clear how many {kind} go at each place; give each its count and its centre")
 
 
 def _split_off_starts(topics: list[Topic]) -> None:
@@ -94,9 +115,19 @@ def _share_areas(adds: list[Topic]) -> None:
             topic.facts |= area if bare else {}
         elif other.kind == topic.kind and not topic.facts.keys() & SHAPE:
             topic.facts |= {key: area[key] for key in area.keys() & SHAPE}
-        elif other.opened.phrase == topic.opened.phrase or area.keys() <= other.afterthoughts:
+        elif (
+            other.opened.phrase == topic.opened.phrase
+            or area.keys() <= other.afterthoughts
+            or _listed(topic, other, spread)
+        ):
             fits = not any(topic.has(key) and topic.facts.get(key) != part for key, part in area.items())
             topic.facts |= area if fits else {}
+
+
+def _listed(topic: Topic, other: Topic, spread: list[Topic]) -> bool:
+    """Whether it is an earlier item of a list that the other ends: "9 rocks, 4 corals and 7 clams in a square"."""
+    closing = [each for each in spread if each.opened.phrase == other.opened.phrase]
+    return topic.facts.keys() <= {"count"} and topic.opened.phrase < other.opened.phrase and len(closing) > 1
 
 
 def _in_order(topics: list[Topic], inherited: list[str]) -> list[Topic]:

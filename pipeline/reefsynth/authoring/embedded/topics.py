@@ -34,6 +34,10 @@ class Heard:
     sentence: int
     text: str
 
+    @property
+    def then(self) -> bool:
+        return "then" in self.text.lower().split()[:2]
+
 
 @dataclass(eq=False)
 class Topic:
@@ -50,19 +54,26 @@ class Topic:
         many = self.facts.keys() & (SHAPE | {"density", "amount", "layout", "rows", "spacing"})
         singular = re.search(rf"\b{self.kind}(:| at\b|$)", self.opened.text.lower()) and "at" in self.facts
         lone = self.kind in ("shipwreck", "bluerov") or (singular and self.kind != "grass")
-        return not many and self.facts.get("count", "1" if lone else "") == "1"
+        return self.head == "add" and not many and self.facts.get("count", "1" if lone else "") == "1"
 
     def takes(self, heard: Heard) -> bool:
         key, together = heard.fact.key, heard.phrase == self.opened.phrase
+        if key == "to" and self.head == "add" and heard.fact.value == self.kind:  # "go to a wreck"
+            return False
         if self.implied:
             return key == "at" and heard.fact.value.startswith(("(", "origin")) and not self.has(key)
         if self.head == "fly" and key in ROUND:  # "fly round it", if no destination says otherwise
-            return "to" not in self.facts and heard.sentence == self.opened.sentence
+            return bool(self.facts.keys() & ROUND) or (
+                "to" not in self.facts and heard.sentence == self.opened.sentence and heard.phrase >= self.opened.phrase
+            )
         if self.head in PLUGINS:
             return key in PLUGINS[self.head].model_fields or key == "at"
         if key in ("from", "to", "direction") and self.head != "fly":  # a line, a strip, an offset or a first point
             near = heard.sentence == self.opened.sentence and not self.has(key)
             running = self.facts.get("layout", "line" * ("spacing" in self.facts and self.head == "add")) == "line"
+            near |= (
+                self.facts.get("layout") == "line" and heard.sentence == self.opened.sentence + 1 and not self.has(key)
+            )
             running |= key == "to" and "from" in self.facts
             running |= key == "direction" and "distance" in self.facts
             return self.head == "move" or (self.head != "orbit" and (together or (near and running)))
@@ -100,16 +111,17 @@ def gather(heard: list[Heard], inherited: list[str]) -> tuple[list[Topic], list[
         if not value:
             continue
         if not (topic := _owner(each, index, opened)):
-            if key not in HOLDS | LEG | {"laps", "turning", "spacing"}:
+            later = {other.fact.key for other in heard if other.sentence == each.sentence}
+            if not ({key} | (later if key == "at" else set())) & (HOLDS | LEG | {"laps", "turning", "spacing"}):
                 raise Refusal(f'nothing was named that "{each.text}" could be about')
             topic = opened[index] = Topic("lawnmower" if key == "spacing" else "fly", "", each)
         if key == "from" and value == "start":
             continue
-        if key == "to" and topic.facts.keys() & LEG == {"from"} and value in (topic.facts["from"], "start"):
+        if key == "to" and topic.facts.keys() & (LEG | {"at"}) == {"from"} and value in (topic.facts["from"], "start"):
             continue  # it is there already
         if key == "altitude" and {"from", "altitude"} <= topic.facts.keys() and each.sentence not in correcting:
             key = "ends_at"
-        if topic.has(key) and topic.facts.get(key) != value:
+        if _next_leg(topic, each) or (topic.has(key) and topic.facts.get(key) != value):
             if each.sentence in correcting and key in topic.facts:
                 replaced.append(topic.facts[key])
             else:
@@ -121,6 +133,14 @@ def gather(heard: list[Heard], inherited: list[str]) -> tuple[list[Topic], list[
         if topic.split and topic.head == "add" and "at" not in topic.facts:
             _unclear(topic.opened)
     return _merged([opened[index] for index in sorted(opened)], correcting, replaced), replaced
+
+
+def _next_leg(topic: Topic, heard: Heard) -> bool:
+    """A later phrase starts one with a distance of its own, even the same one, or with "then"."""
+    key, flown = heard.fact.key, topic.facts.keys() & LEG - {"from", "direction"}
+    if topic.head != "fly" or heard.phrase <= topic.opened.phrase or not flown:
+        return False
+    return (key == "distance" and key in flown) or (key in ("heading", "direction") and heard.then)
 
 
 def _in_flying_order(heard: list[Heard]) -> list[Heard]:
@@ -150,6 +170,12 @@ def _owner(heard: Heard, index: int, opened: dict[float, Topic]) -> Topic | None
         reach = (topic.opened.phrase != heard.phrase) + (topic.opened.sentence != heard.sentence)
         unsuited = topic.head == "fly" and heard.fact.key in {"at"} | ROUND and bool(topic.facts.keys() & LEG)
         unsuited |= topic.single and heard.fact.key in SHAPE
+        unsuited |= heard.fact.key == "spacing" and topic.head == "add" and "layout" not in topic.facts
+        # A figure that ends its phrase is about the phrase's last clause.
+        closing = heard.fact.value in " ".join(heard.text.split()[-3:]) and heard.fact.key in ROUND
+        unsuited |= (
+            closing and topic.head == "add" and any(_orbits_later(opened[to], heard) for to in opened if to > index)
+        )
         return reach, unsuited, at > index, abs(at - index)
 
     takers = [at for at, topic in opened.items() if topic.takes(heard)]
@@ -165,6 +191,10 @@ def _owner(heard: Heard, index: int, opened: dict[float, Topic]) -> Topic | None
     return opened[min(takers, key=distance)] if takers else None
 
 
+def _orbits_later(topic: Topic, heard: Heard) -> bool:
+    return topic.head == "orbit" and topic.opened.phrase == heard.phrase
+
+
 def _another(topic: Topic, heard: Heard) -> Topic:
     """A key that is said again opens another leg, or another thing of the same kind."""
     key = heard.fact.key
@@ -174,7 +204,7 @@ def _another(topic: Topic, heard: Heard) -> Topic:
         return _unclear(heard)
     if key == "at" and (topic.facts.get("count", "1") == "1" or _few(topic)) and not topic.facts.keys() & SHAPE:
         topic.facts |= {"of": topic.facts.get("count", "1"), "count": "1"}  # "3 rocks, at A, B and C"
-        return Topic(topic.head, topic.kind, heard, {"count": "1"})
+        return Topic(topic.head, topic.kind, heard, {"count": "1"}, split=True)
     return Topic(topic.head, topic.kind, heard, split=True)
 
 
@@ -202,7 +232,7 @@ def _merged(topics: list[Topic], correcting: set[int], replaced: list[str]) -> l
 
 
 def _continues(old: Topic, new: Topic, last: Topic) -> bool:
-    if "then" in new.opened.text.lower().split()[:2] and new.head != "add":
+    if new.opened.then and new.head != "add":
         return False
     if new.head == "add" and old.single and new.single and "at" not in new.facts:
         return (

@@ -11,7 +11,7 @@ from reefsynth.dataset.coco import Thresholds
 from reefsynth.dataset.exports import detection, sequences
 from reefsynth.dataset.exports.huggingface import huggingface
 from reefsynth.dataset.exports.selection import Selection
-from reefsynth.dataset.folder import Owner, check_replaceable, staged
+from reefsynth.dataset.folder import Owner, check_replaceable, edited, staged
 from reefsynth.dataset.reader import Dataset, load
 from reefsynth.storage import files_under
 from reefsynth_library.errors import ReefsynthError
@@ -33,7 +33,8 @@ Source = str | Path | Dataset
 
 
 def _listed(root: Path) -> set[str]:
-    return {LISTING, *(root / LISTING).read_text(encoding="utf-8").splitlines()} if (root / LISTING).exists() else set()
+    names = (root / LISTING).read_text(encoding="utf-8").splitlines() if (root / LISTING).exists() else []
+    return {LISTING, *names} - edited(root, names, LISTING)
 
 
 EXPORT = Owner("export", lambda root: (root / LISTING).is_file(), _listed)

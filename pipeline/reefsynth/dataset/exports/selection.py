@@ -63,6 +63,7 @@ class Selection:
         ids = category_ids(name for each in datasets for name in each.manifest.get("imported_kinds", ()))
         if live_dead:
             ids = {LIVE if name == "oyster" else name: number for name, number in ids.items()} | {DEAD: DEAD_ID}
+            ids = dict(sorted(ids.items(), key=lambda pair: pair[1]))
             classes = [each for name in classes for each in ((LIVE, DEAD) if name == "oyster" else (name,))]
         if unknown := [name for name in classes if name not in ids]:
             raise ReefsynthError(f"there is no class {unknown[0]!r}; use {', '.join(ids)}")

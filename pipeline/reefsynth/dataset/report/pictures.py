@@ -14,7 +14,7 @@ from reefsynth.dataset.overlay import colour_of, jpeg, scaled
 from reefsynth.dataset.sample import Sample
 
 WIDTH_PX, CROP_PX = 640, 96
-LEFT_OUT = (255, 40, 40)
+LEFT_OUT = (255, 255, 255)
 
 
 @dataclass(frozen=True)

@@ -64,8 +64,8 @@ def histograms(frames: pd.DataFrame, found: Tally, thresholds: Thresholds) -> di
         plots[title] = _histogram(counts, edges, axis, "labels", cut)
     for title, axis, values in (
         ("Count", "labels in an image", found.per_image[frames.image_id].to_numpy()),
-        ("Visibility", "metres", frames.visibility.to_numpy()),
-        ("Altitude", "metres", frames.altitude.to_numpy()),
+        ("Visibility", "metres", frames.visibility.round(3).to_numpy()),
+        ("Altitude", "metres", frames.altitude.round(3).to_numpy()),
     ):
         step = -(-(values.max() + 1) // 25)
         edges = np.arange(0, values.max() + step + 1, step) if title == "Count" else np.histogram_bin_edges(values, 20)
@@ -98,7 +98,7 @@ def _histogram(counts: dict[str, np.ndarray], edges: np.ndarray, axis: str, of: 
 def scene_map(objects: pd.DataFrame, route: pd.DataFrame, frames: pd.DataFrame) -> bytes:
     """A PNG, with each object as a stroke along its longest side."""
     figure = Figure(figsize=(4.2, 4), facecolor="#10262e")
-    axes = figure.add_axes((0.14, 0.12, 0.82, 0.84), facecolor="#10262e")
+    axes = figure.add_axes((0.18, 0.12, 0.79, 0.85), facecolor="#10262e")
     for kind, own in objects.groupby("kind"):
         colour, drawn = np.divide(colour_of(str(kind)), 255), own[:: -(-len(own) // MOST_DRAWN)]
         xy, yaw = drawn[["x", "y"]].to_numpy(), np.radians(drawn.yaw.to_numpy())

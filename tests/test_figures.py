@@ -23,6 +23,9 @@ from reefsynth_library.kinds import KINDS
         ("1½ m, 2 1/4 ft, one and a quarter metres, 1/100 s", ["1.5 m", "2.25 ft", "1.25 m", "0.01 s"]),
         ("1,000-2,000 oysters on 2 acres, between 50 cm and 2 m", ["1000 to 2000", "2 acres", "0.5 to 2 m"]),
         ("from (0,0) to (10,-5) feet", ["(0 ft, 0 ft)", "(10 ft, -5 ft)"]),
+        ("a 6 x 3 m plot (6 along y), between x = -8 and 8", ["3 m", "6 m", "-8 to 8"]),
+        ("3 m sides where every square metre holds 70 oysters", ["3 m", "70/m2"]),
+        ("hundreds of clams, a couple of rocks, 9 scenes with 40 frames per scene", ["2", "9", "40"]),
         ("10 rocks 2 m apart", ["10", "2 m"]),
     ],
 )

@@ -1,6 +1,7 @@
 import os
 import signal
 import subprocess
+import sys
 import time
 
 import psutil
@@ -9,9 +10,12 @@ import pytest
 import reefsynth
 from helpers import COMMAND, assert_same_labels, looking_down, scene_of, write_spec
 from reefsynth import planning
+from reefsynth.authoring.rows import Row
 from reefsynth.imaging.camera import Camera
+from reefsynth.rendering import farm
 from reefsynth.rendering import renderer as rendering
 from reefsynth.rendering.farm import Farm
+from reefsynth_library.spec import read_spec
 
 SMALL = {"scenes": 2, "frames": 4, "size": "64x48"}
 
@@ -85,6 +89,26 @@ def test_an_interrupted_build_leaves_no_child_and_no_traceback(tmp_path, spec, s
     assert build.returncode != 0 and "Traceback" not in errors
     assert children and not psutil.wait_procs(children, timeout=20)[1]
     assert 0 < len(records(tmp_path)) < 200
+
+
+def test_memory_caps_the_workers_and_each_batch_gets_a_fresh_blender(tmp_path, spec, monkeypatch):
+    started, start = [], rendering.Renderer.__init__
+    monkeypatch.setattr(rendering.Renderer, "__init__", lambda self, *a: started.append(a[0]) or start(self, *a))
+    monkeypatch.setattr(farm, "cores", lambda: 4)
+    monkeypatch.setattr(farm, "WORKER_BYTES", psutil.virtual_memory().available / 2.5)
+    monkeypatch.setattr(farm, "FRAMES_PER_PROCESS", 4)
+    with Farm(tmp_path, 8, "cpu", 8, print) as lender:
+        for shard in planning.plan(read_spec(spec), "reef", Row(), planning.Settings(**SMALL), None):
+            lender.render(shard)
+    assert lender.workers == 2 and started == [2, 2]  # threads each
+
+
+def test_planning_and_export_work_without_bpy(tmp_path, spec):
+    built = reefsynth.build(spec, workdir=tmp_path, **SMALL)
+    code = """import sys; sys.modules["bpy"] = None; import reefsynth
+print(reefsynth.export(reefsynth.build("reef.json", out="again", **{}), "yolo", "yolo").labels)"""
+    output = subprocess.check_output([sys.executable, "-c", code.format(SMALL)], cwd=tmp_path, text=True)
+    assert output == f"{built.manifest['labels_in_coco']}\n"
 
 
 def test_memory_is_level_over_200_frames(tmp_path):

@@ -44,10 +44,9 @@ class Request:
         """With the dataset's own settings where none is given, so that its scenes stay as they are."""
         if not self.calibration and (lens := next(out.glob("calibration.*"), None)):
             raise ReefsynthError(f"{out} was built with a calibration; pass --calibration {lens}")
+        given = self.settings.model_dump(exclude_unset=True)
         earlier = {key: said for key, said in manifest.get("settings", {}).items() if key in Settings.model_fields}
-        return replace(
-            self, settings=Settings(**earlier | {"scenes": None} | self.settings.model_dump(exclude_unset=True))
-        )
+        return replace(self, settings=Settings.model_validate(earlier | {"scenes": None} | given))
 
     def recipe(self, rows: list[dict[str, Any]]) -> dict[str, bytes]:
         """The files that let a dataset be built again. `rows` name its specs."""

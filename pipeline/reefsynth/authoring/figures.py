@@ -83,7 +83,7 @@ _SPELLINGS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
         rf"({NUMBER})((?: [a-z]+){{0,3}}?) (?:per|every|for every) ({NUMBER}) ((?:{_SYMBOL})2)\b",
         lambda m: f"{m[2].strip()} at {_plain(float(m[1]) / max(float(m[3]), 1e-9))}/{m[4].lower()}".strip(),
     ),
-    (rf"\b(?:each|every) ((?:{_SYMBOL})2)((?: [a-z]+){{1,3}}) ({NUMBER})((?: [a-z]+s)?)", r"it\2\4 at \3/\1"),
+    (rf"\b(?:each|every) ((?:{_SYMBOL})2)( [^.;]{{1,80}}?) ({NUMBER})( [a-z]+s)\b", r"all\2\4 at \3/\1"),
     (r"(?<=\d) ?(?:°|-?degrees?\b|deg\b)", " deg"),
     (r"(?<=\d) ?(?:percent\b|%)", "%"),
     (r"(?<=\d) ?(?:\.\.+|-) ?(?=\d)(?<!\d -)|(?<=\d)\.\.(?=-)", " to "),
@@ -109,6 +109,10 @@ _SPELLINGS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     ),
     (r"(?<=\d) x (?=\d)", " by "),
     (rf"({NUMBER}) ({_UNIT}) to ({NUMBER}) \2(?![\w/])", r"\1 to \3 \2"),
+    (
+        rf"(?:from )?({_COORDINATE} to {_COORDINATE}) (?:on|in|along) (?:both (?:axes|directions)|(?:both )?x and y)\b",
+        r"x and y from \1",
+    ),
     (rf"({NUMBER}) ({_SYMBOL}) to ({NUMBER}) ({_SYMBOL})(?![\w/])", _in_one_unit),
 ]
 

@@ -35,10 +35,14 @@ def negated(text: str, word: str, kinds: Kinds) -> bool:
     """Whether a negation stands before the first mention of a word or kind, or right after it."""
     cue = re.search(
         r"\b(no|not|never|none|nor|neither|without|except|instead|rather|out|free|^0|sans|minus|devoid|forget"
-        r"|(skip|omit|exclud|avoid)\w*)\b|n't",
+        r"|(skip|omit|exclud|avoid|swap|replac)\w*)\b|n't",
         text.lower(),
     )
-    before = text[: cue.start()].split()[: -1 if cue[0] in ("out", "free") else None] if cue else []
+    before = (
+        text[: cue.start()].split()[: -1 if cue[0].endswith(("out", "free", "ed")) and cue[0] != "without" else None]
+        if cue
+        else []
+    )
     return bool(cue) and not (names(" ".join(before), word) or word in kinds_named(" ".join(before), kinds))
 
 

@@ -4,9 +4,10 @@ from typing import Any
 
 from reefsynth.authoring import shorthand
 from reefsynth.authoring.checks import Refusal
-from reefsynth.authoring.embedded.dialect import LAYOUTS, MANOEUVRES, SETTINGS
+from reefsynth.authoring.embedded.dialect import LAYOUTS, MANOEUVRES, OUTDONE, SETTINGS
+from reefsynth.authoring.embedded.heard import Heard
 from reefsynth.authoring.embedded.sense import made_whole
-from reefsynth.authoring.embedded.topics import HOLDS, SHAPE, Heard, Topic, gather
+from reefsynth.authoring.embedded.topics import HOLDS, SHAPE, Topic, gather
 from reefsynth.authoring.shorthand import CallData
 from reefsynth.authoring.signatures import parameters
 from reefsynth_library.functions.table import FUNCTIONS, PLUGINS
@@ -164,10 +165,9 @@ def _plugin(topic: Topic, placed: list[str]) -> CallData:
 def _settings(heard: list[Heard]) -> list[CallData]:
     """A call for each function, and a further one where the user changes their mind."""
     figured = {each.fact.key for each in heard}
-    outdone = {"clarity": {"visibility"}, "camera": {"tilt_down", "tilt"}, "terrain": {"relief"}}
     calls: list[CallData] = []
     for each in heard:
-        if each.fact.key in SETTINGS and not figured & outdone.get(each.fact.key, set()):
+        if each.fact.key in SETTINGS and not figured & OUTDONE.get(each.fact.key, set()):
             function, parameter = SETTINGS[each.fact.key]
             call = next((call for call in reversed(calls) if call["function"] == function), None)
             if call is None or parameter.name in call or FUNCTIONS[function].clash({*call, parameter.name}):

@@ -61,6 +61,12 @@ class Choices:
         """Whether the phrase lists several lots, each with its place."""
         return sum(figure.dimension == "point" for figure in self.figures) > 1
 
+    @property
+    def _of_a_bed(self) -> bool:
+        """Whether the kind that was added last only says what a bed is of, as in "an oyster patch"."""
+        kind = [fact.value for fact in self.facts if fact.key == "add"][-1]
+        return bool(re.search(rf"{kind} (bed|patch|reef|bar|plot|meadow|cluster)", self.phrase, re.IGNORECASE))
+
     def take(self, choice: Choice) -> None:
         self.facts.append(choice.fact)
         self.owed -= set(choice.uses)
@@ -129,9 +135,13 @@ class Choices:
             meant = KEY_MEANS.get(key, key)
             for text, value, uses in self._values(meant, parameter):
                 spelt = "facing" if key == "look_at" else key
-                yield f"{spelt}={text}", Choice(Fact(meant, value), uses + DIRECTIONS * key.startswith(AXIAL))
+                uses += DIRECTIONS * key.startswith(AXIAL)
+                uses += dialect.keys()["clarity"].options * (key in ("clarity", "visibility"))
+                yield f"{spelt}={text}", Choice(Fact(meant, value), uses)
 
     def _values(self, key: str, parameter: Parameter) -> Iterator[tuple[str, str, tuple[str, ...]]]:
+        if key[:2] in ("x_", "y_") and _side(self.phrase) not in (None, key[2:]):
+            return
         if parameter.measure:
             fitting = [f for f in self.figures if f.fits(parameter.measure) and self._suits(f, key)]
             worked_out = [f for f in fitting if f.worked_out and not f.dimension and parameter.measure.unit]
@@ -150,7 +160,7 @@ class Choices:
                 for span in (each for each in self.figures if each.fits(parameter.measure) and each.ends[1:]):
                     end = span.ends[key != "altitude"].text
                     yield end, end, (span.text,) * (key != "altitude")
-            single = key == "laps" or (key == "count" and last_head == ["add"])
+            single = key == "laps" or (key == "count" and last_head == ["add"] and not self._of_a_bed)
             if implied := "1" if single else "0" if key.endswith(("_above", "_below")) else "":
                 yield implied, implied, ()
         elif parameter.form == "place":
@@ -180,6 +190,8 @@ class Choices:
             if key in ("water", "seabed"):
                 named = tuple(option for option in options if names(self.phrase, option))
                 options = named or tuple(option for option in options if option != "shell")
+            if key == "layout" and names(self.phrase, "line") and "circ" not in self.phrase.lower():
+                options = tuple(option for option in options if option != "ring" or names(self.phrase, option))
             if key == "direction":  # the sign of a roll is seen to in code
                 yield from ((side, "", ()) for side in ("port", "starboard") if names(self.phrase, side))
             for text in (*options, *(word for word, meant in VALUE_MEANS.items() if meant in options)):
@@ -218,3 +230,11 @@ class Choices:
         if key.endswith("_to") and f"by {figure.text}" in self.phrase:
             return False
         return key.removeprefix("image_") in (figure.only or (key.removeprefix("image_"),))
+
+
+def _side(phrase: str) -> str | None:
+    """The sign of a phrase's one comparison, unless the phrase turns it round."""
+    signs = {"above": r"\b(east|north|greater|above|positive)\b|>", "below": r"\b(west|south|less|below|negative)\b|<"}
+    found = [side for side, pattern in signs.items() if re.search(pattern, phrase, re.IGNORECASE)]
+    turned = re.search(r"\b(keep|leav|except|not?\b|but\b|unless)", phrase, re.IGNORECASE)
+    return found[0] if len(found) == 1 and not turned else None

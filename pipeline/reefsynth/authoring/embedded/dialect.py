@@ -31,6 +31,9 @@ NOTHING, INSTEAD = Fact("none"), Fact("correction")
 MANOEUVRES = ("fly", "orbit", "lawnmower")
 LAYOUTS = {"ring": "ring", "grid": "grid", "line": "line", "random": "scatter"}
 
+# Words that give way to a figure.
+OUTDONE = {"clarity": {"visibility"}, "camera": {"tilt_down", "tilt"}, "terrain": {"relief"}}
+
 # Other words for a key or a value.
 KEY_MEANS = {"centre": "at", "around": "at", "of": "at", "nose_up": "pitch", "start": "from", "end": "to"}
 VALUE_MEANS = {"level": "ahead", "anticlockwise": "counterclockwise", "on": "true", "off": "false"}

@@ -7,9 +7,10 @@ from reefsynth.authoring.embedded import examples
 from reefsynth.authoring.embedded.calls import calls_of
 from reefsynth.authoring.embedded.choices import Choices
 from reefsynth.authoring.embedded.dialect import Fact
+from reefsynth.authoring.embedded.heard import Heard
 from reefsynth.authoring.embedded.reading import read
 from reefsynth.authoring.embedded.search import Complete
-from reefsynth.authoring.embedded.topics import PLACES, Heard
+from reefsynth.authoring.embedded.topics import PLACES
 from reefsynth.authoring.embedded.usage import Wording
 from reefsynth.authoring.naming import with_joined_names
 from reefsynth_library.kinds import Kinds

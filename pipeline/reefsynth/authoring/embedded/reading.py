@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from reefsynth.authoring.embedded.choices import WORKED_OUT, Choice, Choices
 from reefsynth.authoring.embedded.dialect import HEADS, SETTINGS, Fact
 from reefsynth.authoring.embedded.search import Complete, chances
-from reefsynth.authoring.embedded.usage import Opinion, Wording
+from reefsynth.authoring.embedded.usage import Opinion, Wording, cues_in
 
 LEAST = 0.002  # below this chance the grammar wrote the fact, not the model
 WORTH_ADDING = 0.07  # the chance that a fact needs where the reply could end without it
-WORTH_ASKING = 0.015  # the same, for one that a word calls for
+WORTH_ASKING = 0.03  # the same, for one that a word calls for
 SET_ON_MORE = 0.93  # if it is this sure that more follows, and nothing can, part of the phrase would be lost
-UNSURE, UNSUPPORTED = 0.33, 0.2
+UNSURE, UNSUPPORTED = 0.33, 0.3
 MAX_FACTS = 30
 
 
@@ -68,9 +68,12 @@ def read(choices: Choices, wording: Wording, transcript: str, complete: Complete
         going_on = steps[-1].going_on if optional else 1
         context = transcript + "".join(f"{step.text}," for step in steps)
         step = _likeliest(offered, opinions, context, complete, going_on, WORTH_ADDING if optional else LEAST)
+        if step and choices.owed and step.chance < WORTH_ADDING and step.choice.fact.key not in (*HEADS, "lacking"):
+            owed = {text: choice for text, choice in offered.items() if choices.owed.intersection(choice.uses)}
+            step = _likeliest(owed, opinions, context, complete, 1, LEAST) or step
         if not step:
             # The model tends to stop short of a wish that has no figure, so ask for one that the words suggest.
-            missing = wording.cued - {part for fact in choices.facts for part in (fact.key, str(fact))}
+            missing = wording.cued - cues_in(choices.facts)
             cued = {text: each for text, each in offered.items() if missing & {each.fact.key, str(each.fact)}}
             if not (step := _likeliest(cued, opinions, context, complete, 1, WORTH_ASKING)):
                 return Reading(steps, optional and (going_on < SET_ON_MORE or wording.plain))

@@ -1,22 +1,36 @@
 """What follows from a description's topics taken together: shared areas, unspoken subjects and order."""
 
+import re
 from dataclasses import replace
 from itertools import permutations
 
 from reefsynth.authoring.checks import Refusal
 from reefsynth.authoring.embedded.dialect import MANOEUVRES, Fact
-from reefsynth.authoring.embedded.topics import HOLDS, LEG, ROUND, SHAPE, Topic
+from reefsynth.authoring.embedded.heard import LEG
+from reefsynth.authoring.embedded.topics import HOLDS, ROUND, SHAPE, Topic
 
 
 def made_whole(topics: list[Topic], inherited: list[str]) -> tuple[list[Topic], list[str]]:
     """The topics in the order to build them, and the counts that are met without being used."""
     _pair_counts(topics)
     _share_areas([topic for topic in topics if topic.head in ("add", "lawnmower")])
+    _give_lines_ends(topics)
     _return_points(topics)
     _split_off_starts(topics)
     _settle_flights(topics, inherited)
     spare = _listed_counts(topics)
     return _in_order(topics, inherited), spare
+
+
+def _give_lines_ends(topics: list[Topic]) -> None:
+    """A row with no place of its own lies between the two points in its sentence."""
+    for line, flight in permutations(list(topics), 2):
+        open_ended = line.facts.get("layout") == "line" and not line.facts.keys() & {"at", "from", "to", "direction"}
+        points = [flight.facts.get(key, "") for key in ("from", "to")]
+        if open_ended and flight.head == "fly" and flight.opened.sentence == line.opened.sentence and all(points):
+            line.facts |= {"from": points[0], "to": points[1]}
+            if len(re.findall("[a-z]+", flight.opened.text.lower())) == 2 and len(flight.facts) == 2:
+                topics.remove(flight)  # "from A to B" was all that there was to it
 
 
 def _return_points(topics: list[Topic]) -> None:
@@ -31,6 +45,10 @@ def _return_points(topics: list[Topic]) -> None:
         if lone and topic.kind == "bluerov" and _adjoins(lone, topic, topics):
             topic.facts |= {"at" if key == "from" else key: part for key, part in lone.facts.items()}
             return topics.remove(lone)
+    for flight in (each for each in flights if each.opened.fact.key != "robot" and each.facts.keys() == {"from", "to"}):
+        near = [topic for topic in topics if topic.head == "add" and topic.opened.sentence == flight.opened.sentence]
+        if any(not (topic.single or topic.facts.keys() & (SHAPE | {"at", "from"})) for topic in near):
+            raise Refusal(f'"{flight.opened.text}" could be about the objects or the route; say which')
     vague = lone and (lone.opened.fact.key != "robot" or lone.opened.text.lower().startswith("it "))
     if lone and vague and any(topic.head == "add" for topic in topics):
         raise Refusal(f'"{lone.opened.text}" does not say what is there; name it')

@@ -1,17 +1,17 @@
 """Which thing each fact is about. People go on describing a thing over several phrases, and sometimes ahead of it."""
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from reefsynth.authoring.checks import Refusal
-from reefsynth.authoring.embedded.dialect import HEADS, INSTEAD, SETTINGS, Fact
+from reefsynth.authoring.embedded.dialect import HEADS, INSTEAD, SETTINGS
+from reefsynth.authoring.embedded.heard import LEG, Heard, in_flying_order, with_offsets
 from reefsynth_library.functions.table import PLUGINS
 
 SHAPE = {"radius", "diameter", "side", "width", "length", "area", "along", "x", "y"}
 SHAPE |= {f"{axis}_{side}" for axis in "xy" for side in ("above", "below")}
 ATTITUDE = {"yaw", "pitch", "nose_down", "roll", "facing", "heading"}
 HOLDS = ATTITUDE | {"altitude", "speed", "keeping", "look_at"}
-LEG = {"from", "to", "distance", "direction", "descend_to", "climb_to", "descend_by", "climb_by"}
 PLACES, SPOTS = ("at", "from", "to", "look_at"), ("origin", "robot", "start", "bluerov")
 ROUND = {"radius", "diameter", "laps", "turning"}
 _OBJECTS = SHAPE | {"at", "count", "density", "amount", "size", "layout", "rows", "columns", "spacing"}
@@ -25,18 +25,6 @@ _TAKES = {
 }
 # A second of any key in a group is about another thing, or another leg.
 _ONE_OF = (LEG - {"from", "direction"}, {"radius", "diameter", "side", "area"})
-
-
-@dataclass(frozen=True)
-class Heard:
-    fact: Fact
-    phrase: int
-    sentence: int
-    text: str
-
-    @property
-    def then(self) -> bool:
-        return "then" in self.text.lower().split()[:2]
 
 
 @dataclass(eq=False)
@@ -94,7 +82,7 @@ class Topic:
 
 def gather(heard: list[Heard], inherited: list[str]) -> tuple[list[Topic], list[str]]:
     """The topics in order, and the values that a correction replaced."""
-    heard = _in_flying_order(heard)
+    heard = in_flying_order(with_offsets(heard))
     opened: dict[float, Topic] = {index: _topic(each) for index, each in enumerate(heard) if each.fact.key in HEADS}
     for index, each in enumerate(heard):  # "circle a wreck at (3, 4)" places one
         there = inherited + [topic.kind for topic in opened.values() if topic.head == "add"]
@@ -110,6 +98,14 @@ def gather(heard: list[Heard], inherited: list[str]) -> tuple[list[Topic], list[
         key, value = each.fact.key, each.fact.value
         if not value:
             continue
+        nearest = opened.get(max((at for at in opened if at < index), default=-1))
+        if (
+            key == "look_at"
+            and nearest
+            and nearest.kind == "bluerov" != value
+            and nearest.opened.sentence == each.sentence
+        ):
+            raise Refusal(f'"{each.text}": a parked vehicle faces a compass direction or a yaw; give one')
         if not (topic := _owner(each, index, opened)):
             later = {other.fact.key for other in heard if other.sentence == each.sentence}
             if not ({key} | (later if key == "at" else set())) & (HOLDS | LEG | {"laps", "turning", "spacing"}):
@@ -126,6 +122,8 @@ def gather(heard: list[Heard], inherited: list[str]) -> tuple[list[Topic], list[
                 replaced.append(topic.facts[key])
             else:
                 after = max(index, *(at + 0.01 for at in opened if opened[at] is topic))
+                while after in opened:
+                    after += 0.001
                 topic = opened[after] = _another(topic, each)
         topic.facts[key] = value
         topic.afterthoughts |= {key} if each.phrase > topic.opened.phrase else set()
@@ -143,20 +141,6 @@ def _next_leg(topic: Topic, heard: Heard) -> bool:
     return (key == "distance" and key in flown) or (key in ("heading", "direction") and heard.then)
 
 
-def _in_flying_order(heard: list[Heard]) -> list[Heard]:
-    """In "to B via A", A comes first."""
-    ordered: list[Heard] = []
-    goal = None  # the destination that the latest "via" came after
-    for each in heard:
-        if each.fact.key == "via":
-            earlier = [old for old in ordered if old.fact.key == "to" and old.sentence == each.sentence]
-            goal = goal if goal in earlier else earlier[-1] if earlier else None
-        after_via = each.fact.key == "via" or (each.fact.key == "to" and goal and goal.sentence == each.sentence)
-        at = ordered.index(goal) if goal and after_via and each.fact.value != "start" else len(ordered)
-        ordered.insert(at, replace(each, fact=Fact("to", each.fact.value)) if each.fact.key == "via" else each)
-    return ordered
-
-
 def _topic(heard: Heard) -> Topic:
     key, value = heard.fact.key, heard.fact.value
     return Topic(value, "", heard) if key in ("robot", "call") else Topic(key, value, heard)
@@ -164,6 +148,8 @@ def _topic(heard: Heard) -> Topic:
 
 def _owner(heard: Heard, index: int, opened: dict[float, Topic]) -> Topic | None:
     """The nearest topic that takes it: in its phrase, else in its sentence, else before; back, then forward."""
+
+    orbits = [at for at, topic in opened.items() if topic.head == "orbit" and topic.opened.phrase == heard.phrase]
 
     def distance(at: float) -> tuple[int, bool, bool, float]:
         topic = opened[at]
@@ -173,9 +159,8 @@ def _owner(heard: Heard, index: int, opened: dict[float, Topic]) -> Topic | None
         unsuited |= heard.fact.key == "spacing" and topic.head == "add" and "layout" not in topic.facts
         # A figure that ends its phrase is about the phrase's last clause.
         closing = heard.fact.value in " ".join(heard.text.split()[-3:]) and heard.fact.key in ROUND
-        unsuited |= (
-            closing and topic.head == "add" and any(_orbits_later(opened[to], heard) for to in opened if to > index)
-        )
+        unsuited |= closing and topic.head == "add" and any(to > index for to in orbits)
+        unsuited |= heard.fact.key == "altitude" and topic.head == "add" and any(to < index for to in orbits)
         return reach, unsuited, at > index, abs(at - index)
 
     takers = [at for at, topic in opened.items() if topic.takes(heard)]
@@ -189,10 +174,6 @@ def _owner(heard: Heard, index: int, opened: dict[float, Topic]) -> Topic | None
     if heard.fact.key == "to":  # a later phrase's flight is a later leg
         takers = [at for at in takers if opened[at].head != "fly" or opened[at].opened.phrase <= heard.phrase]
     return opened[min(takers, key=distance)] if takers else None
-
-
-def _orbits_later(topic: Topic, heard: Heard) -> bool:
-    return topic.head == "orbit" and topic.opened.phrase == heard.phrase
 
 
 def _another(topic: Topic, heard: Heard) -> Topic:

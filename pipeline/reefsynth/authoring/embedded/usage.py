@@ -18,6 +18,7 @@ from reefsynth.authoring.embedded.dialect import (
     HEADS,
     KEY_MEANS,
     NOTHING,
+    OUTDONE,
     SETTINGS,
     VALUE_MEANS,
     Fact,
@@ -34,7 +35,7 @@ TRUST = 4.0  # in the examples: the inverse of the regularisation
 SUPPORTED, LIFT = 0.3, 4  # a fact is not marked down at this chance, or at this many times its usual one
 OWN_SAY = 0.12  # the most that usage adds to a fact's chance
 UNHEARD_OF = 0.1  # the weight of a thing or a place that the examples never use in that way
-LIGHTEST = 0.02  # of weights, so that the model can still read what no example has
+LIGHTEST = 0.05  # of weights, so that the model can still read what no example has
 _SPOTS = ("<thing>", "bluerov", "robot", "start", "origin")
 _CUED = {*SETTINGS, "to=start", "robot=orbit", "layout=ring", "layout=grid", "correction"}
 
@@ -70,14 +71,19 @@ def familiar(word: str) -> bool:
     return word.removesuffix("s") in _vocabulary()[0]
 
 
+def cues_in(facts: Sequence[Fact]) -> set[str]:
+    """The keys and facts that these meet. A figure meets the call for a word: a visibility, that for a clarity."""
+    worded = {figured: word for word, keys in OUTDONE.items() for figured in keys}
+    return {part for fact in facts for part in (worded.get(fact.key, fact.key), str(fact))}
+
+
 @cache
 def _cues() -> dict[str, set[str]]:
     """What nearly every example with a word has: the key clarity for "turbid", or to=start for "return"."""
     seen: dict[str, list[set[str]]] = defaultdict(list)
     for wording, facts in _turns():
-        said = {"clarity" if fact.key == "visibility" else part for fact in facts for part in (fact.key, str(fact))}
         for stem in {stem for stem, _, _ in wording.tokens}:
-            seen[stem].append(said & _CUED)
+            seen[stem].append(cues_in(facts) & _CUED)
     return {
         stem: {cue for cue, count in Counter(chain(*each)).items() if count >= max(2, 0.75 * len(each))}
         for stem, each in seen.items()
@@ -192,9 +198,13 @@ def _rows(of_tokens: bool) -> tuple[Any, Any, list[set[str]]]:
     rows, labels = [], []
     for wording, facts in _turns():
         asked = [wording.question(fact, facts[:place]) for place, fact in enumerate(facts)]
-        for place in [place for place, token in enumerate(wording.tokens) if token[1]] if of_tokens else [None]:
-            rows.append(wording.features if place is None else wording.around(place))
-            labels.append({label for label, places in asked if place in (places or [None])})
+        if of_tokens:
+            for place in (place for place, token in enumerate(wording.tokens) if token[1]):
+                rows.append(wording.around(place))
+                labels.append({label for label, places in asked if place in places})
+        else:
+            rows.append(wording.features)
+            labels.append({label for label, places in asked if not places})
     counter = CountVectorizer(analyzer=list, binary=True, dtype=float)
     return counter.fit_transform(rows), counter.get_feature_names_out(), labels
 

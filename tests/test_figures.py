@@ -26,6 +26,7 @@ from reefsynth_library.kinds import KINDS
         ("a 6 x 3 m plot (6 along y), between x = -8 and 8", ["3 m", "6 m", "-8 to 8"]),
         ("3 m sides where every square metre holds 70 oysters", ["3 m", "70/m2"]),
         ("hundreds of clams, a couple of rocks, 9 scenes with 40 frames per scene", ["2", "9", "40"]),
+        ("-10 < x < 10, 0<=y<=4 m", ["-10 to 10", "0 to 4 m"]),
         ("10 rocks 2 m apart", ["10", "2 m"]),
     ],
 )

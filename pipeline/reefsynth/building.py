@@ -65,10 +65,8 @@ class Job:
 
     def __init__(self, request: Request, reporter: Reporter | None, *, checked: bool) -> None:
         self.reporter, work = reporter or Reporter(), locate(request.workdir)
-        self.renders, self.out = (
-            work / "renders",
-            locate(request.out) if request.out else work / "datasets" / request.name,
-        )
+        self.renders = work / "renders"
+        self.out = locate(request.out) if request.out else work / "datasets" / request.name
         old = read_manifest(self.out) or {}
         self.request = request.adding_to(self.out, old) if old and request.settings.add_scenes else request
         self.settings = self.request.settings
@@ -97,9 +95,8 @@ class Job:
             )
         name = safe_name(row.name) if row.name else name_of(path, spec, self._names)
         if row.seed is not None or earlier:  # the same words in another row ask for other scenes
-            spec = spec.model_copy(
-                update={"seed": stable_seed(spec.seed, name) % 10**6 if row.seed is None else row.seed}
-            )
+            seed = stable_seed(spec.seed, name) % 10**6 if row.seed is None else row.seed
+            spec = spec.model_copy(update={"seed": seed})
         own = plan(spec, name, row, self.settings, self.lens, self._built[name])
         check_scenes([shard for shard in own if checked and shard.layout is not own[0].layout], self.settings)
         lines = in_words(spec, build_scene(spec, own[0].layout.seed, rough=True))

@@ -89,6 +89,7 @@ _SPELLINGS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"(?<=\d) ?(?:\.\.+|-) ?(?=\d)(?<!\d -)|(?<=\d)\.\.(?=-)", " to "),
     (rf"\b(?:between |from )?([xy]) ?= ?({_COORDINATE}) (?:to|and) \1 ?= ?(?=-?\d)", r"\1 from \2 to "),
     (rf"\b(?:between )?([xy]) ?= ?({_COORDINATE}) and (?=-?\d)(?!\d+ [a-z]{{4}})", r"\1 from \2 to "),
+    (rf"({_COORDINATE}) ?(?:<=?|\u2264) ?([xy]) ?(?:<=?|\u2264) ?(?=-?\d)", r"\2 from \1 to "),
     (rf"\bbetween ({_COORDINATE}) and (?=-?\d)", r"from \1 to "),
     (rf"\bx ?= ?({NUMBER}),? (?:and )?y ?= ?({NUMBER})(?![\d.]*\d| to)", r"(\1, \2)"),
     (rf"(?<=\d)\),? (?:and |at )?z ?= ?({_COORDINATE})", r", \1)"),

@@ -13,6 +13,8 @@ from itertools import chain, pairwise
 from statistics import fmean
 from typing import Any
 
+import numpy as np
+
 from reefsynth.authoring.embedded.dialect import (
     DIRECTIONS,
     HEADS,
@@ -62,9 +64,7 @@ def _vocabulary() -> tuple[set[str], set[str]]:
         lacking |= {word.removesuffix("s") for word in lacked}
         if not lacked and facts != [NOTHING]:
             seen.update({word.removesuffix("s") for word in re.findall(r"\w+", wording.phrase.lower())})
-    return {word for word, count in seen.items() if count > 1} - lacking, lacking - {
-        word for word in lacking if seen[word]
-    }
+    return {word for word, count in seen.items() if count > 1} - lacking, lacking - seen.keys()
 
 
 def familiar(word: str) -> bool:
@@ -177,11 +177,12 @@ class Wording:
     def opinion(self, fact: Fact, earlier: Sequence[Fact]) -> Opinion:
         label, places = self.question(fact, earlier)
         weights, usual = _fitted(label, bool(places))
-        if not weights:
+        if not usual:
             placing = fact.key in ("add", "at", "to", "from", "look_at") and not places
             return Opinion(weight=UNHEARD_OF if placing and label.partition("=")[2] in _SPOTS else 1)
         rows = map(self.around, places) if places else [self.features]
-        odds = max(math.exp(sum(weights.get(feature, 0) for feature in {"", *row})) for row in rows)
+        columns = _rows(bool(places))[1]
+        odds = max(math.exp(weights[[-1, *{columns[each] for each in row if each in columns}]].sum()) for row in rows)
         chance = odds / (1 + odds)
         if fact == NOTHING:  # the model seldom writes this for words that it has seen mean something
             return Opinion(0, UNHEARD_OF) if self.cued else Opinion(chance**0.3 if self.plain else chance)
@@ -191,8 +192,8 @@ class Wording:
 
 
 @cache
-def _rows(of_tokens: bool) -> tuple[Any, Any, list[set[str]]]:
-    """The examples as a matrix, with its features and the labels of each row."""
+def _rows(of_tokens: bool) -> tuple[Any, dict[str, int], list[set[str]]]:
+    """The examples as a matrix, with each feature's column and the labels of each row."""
     from sklearn.feature_extraction.text import CountVectorizer  # slow to import, and a cached description needs none
 
     rows, labels = [], []
@@ -206,16 +207,16 @@ def _rows(of_tokens: bool) -> tuple[Any, Any, list[set[str]]]:
             rows.append(wording.features)
             labels.append({label for label, places in asked if not places})
     counter = CountVectorizer(analyzer=list, binary=True, dtype=float)
-    return counter.fit_transform(rows), counter.get_feature_names_out(), labels
+    return counter.fit_transform(rows), counter.vocabulary_, labels
 
 
 @cache
-def _fitted(label: str, of_tokens: bool) -> tuple[dict[str, float], float]:
-    """Each feature's weight, and the share of the examples that have the label."""
+def _fitted(label: str, of_tokens: bool) -> tuple[np.ndarray, float]:
+    """Each column's weight and then the intercept, and the share of the examples that have the label."""
     from sklearn.linear_model import LogisticRegression
 
-    matrix, features, labels = _rows(of_tokens)
+    matrix, _, labels = _rows(of_tokens)
     if sum(found := [label in each for each in labels]) < FEWEST:
-        return {}, 0
+        return np.zeros(0), 0
     model = LogisticRegression(C=TRUST, solver="liblinear", intercept_scaling=10, random_state=0).fit(matrix, found)
-    return dict(zip(features, model.coef_[0].tolist(), strict=True)) | {"": model.intercept_[0]}, fmean(found)
+    return np.r_[model.coef_[0], model.intercept_], fmean(found)

@@ -70,6 +70,8 @@ def test_examples_can_be_written_and_are_built_unless_they_ask_for_nothing_or_to
          "scatter(kind=clam, count=90, centre=(1, 1)); scatter(kind=clam, count=40, centre=(5, 5))"),
         ("from (1, 0) via (2, 0) and (2, 1) to (0, 1) => from=(1, 0), via=(2, 0), to=(2, 1), to=(0, 1), robot=fly",
          "set_bot_position(at=(1, 0)); travel(to=(2, 0)); travel(to=(2, 1)); travel(to=(0, 1))"),
+        ("In a box from (0, 1) to (6, 5), => from=(0, 1), to=(6, 5) | 80 clams => add=clam, count=80",
+         "scatter(kind=clam, count=80, start=(0, 1), end=(6, 5))"),
         ("roll 5 deg to port => roll=5 deg", "set_roll(angle=-5 deg)"),
     ],
 )  # fmt: skip

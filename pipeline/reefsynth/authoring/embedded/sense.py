@@ -15,6 +15,7 @@ def made_whole(topics: list[Topic], inherited: list[str]) -> tuple[list[Topic], 
     _pair_counts(topics)
     _share_areas([topic for topic in topics if topic.head in ("add", "lawnmower")])
     _give_lines_ends(topics)
+    _give_areas_corners(topics)
     _return_points(topics)
     _split_off_starts(topics)
     _settle_flights(topics, inherited)
@@ -33,6 +34,19 @@ def _give_lines_ends(topics: list[Topic]) -> None:
                 topics.remove(flight)  # "from A to B" was all that there was to it
 
 
+def _give_areas_corners(topics: list[Topic]) -> None:
+    """Two points that come before any subject are no route if they are the corners of an area."""
+    unowned = [topic for topic in topics if topic.opened.fact.key == "from" and topic.facts.keys() == {"from", "to"}]
+    for pair in unowned:
+        near = [topic for topic in topics if topic.head == "add" and topic.opened.sentence == pair.opened.sentence]
+        if unplaced := [each for each in near if not (each.single or each.facts.keys() & (SHAPE | {"at", "from"}))]:
+            if not re.search("corner|rectangle|square|box", pair.opened.text, re.IGNORECASE):
+                raise Refusal(f'"{pair.opened.text}" could be about the objects or the route; say which')
+            topics.remove(pair)
+            for topic in unplaced:
+                topic.facts |= pair.facts
+
+
 def _return_points(topics: list[Topic]) -> None:
     """The model is quick to take a point for the vehicle's. One that leads nowhere may be an object's."""
     flights = [topic for topic in topics if topic.head in MANOEUVRES]
@@ -45,10 +59,6 @@ def _return_points(topics: list[Topic]) -> None:
         if lone and topic.kind == "bluerov" and _adjoins(lone, topic, topics):
             topic.facts |= {"at" if key == "from" else key: part for key, part in lone.facts.items()}
             return topics.remove(lone)
-    for flight in (each for each in flights if each.opened.fact.key != "robot" and each.facts.keys() == {"from", "to"}):
-        near = [topic for topic in topics if topic.head == "add" and topic.opened.sentence == flight.opened.sentence]
-        if any(not (topic.single or topic.facts.keys() & (SHAPE | {"at", "from"})) for topic in near):
-            raise Refusal(f'"{flight.opened.text}" could be about the objects or the route; say which')
     vague = lone and (lone.opened.fact.key != "robot" or lone.opened.text.lower().startswith("it "))
     if lone and vague and any(topic.head == "add" for topic in topics):
         raise Refusal(f'"{lone.opened.text}" does not say what is there; name it')

@@ -72,6 +72,10 @@ def test_examples_can_be_written_and_are_built_unless_they_ask_for_nothing_or_to
          "set_bot_position(at=(1, 0)); travel(to=(2, 0)); travel(to=(2, 1)); travel(to=(0, 1))"),
         ("In a box from (0, 1) to (6, 5), => from=(0, 1), to=(6, 5) | 80 clams => add=clam, count=80",
          "scatter(kind=clam, count=80, start=(0, 1), end=(6, 5))"),
+        ("leave (1, 1), => robot=fly, from=(1, 1) | turn at (3, 9) and return => robot=fly, from=(3, 9), to=start",
+         "set_bot_position(at=(1, 1)); set_bot_position(at=(3, 9)); travel(to=get_bot_position(when=start))"),
+        ("9 clams round a wreck at (0, 9) => add=clam, count=9, add=shipwreck, count=1, centre=shipwreck, at=(0, 9)",
+         "put_object(kind=shipwreck, at=(0, 9)); scatter(kind=clam, count=9, centre=get_position(name=shipwreck))"),
         ("roll 5 deg to port => roll=5 deg", "set_roll(angle=-5 deg)"),
     ],
 )  # fmt: skip

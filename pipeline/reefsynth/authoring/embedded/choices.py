@@ -227,6 +227,8 @@ class Choices:
             return key == noun[1]  # "3 rows"
         if key[:2] in ("x", "y", "x_", "y_"):
             return len(figure.numbers) == 1 or len(key) == 1
+        if key in ("visibility", "depth") and re.search(rf"\b(add|by) {re.escape(figure.text)}", self.phrase):
+            return False  # a change, and not the new value
         if key.endswith("_to") and f"by {figure.text}" in self.phrase:
             return False
         return key.removeprefix("image_") in (figure.only or (key.removeprefix("image_"),))

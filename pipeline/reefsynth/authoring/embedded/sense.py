@@ -71,16 +71,17 @@ def _adjoins(flight: Topic, topic: Topic, topics: list[Topic]) -> bool:
 
 def _pair_counts(topics: list[Topic]) -> None:
     """ "Beds at A and B; the first has 90 and the second 40"."""
-    for kind in {topic.kind for topic in topics if topic.head == "add" and topic.split}:
+    for kind in {topic.kind for topic in topics if topic.head == "add"}:
         own = [topic for topic in topics if (topic.head, topic.kind) == ("add", kind)]
         counted = [topic for topic in own if topic.facts.keys() == {"count"} and not topic.single]
         placed = [topic for topic in own if "at" in topic.facts and topic.facts.get("count", "1") == "1"]
         shape = {key: part for topic in placed for key, part in topic.facts.items() if key in SHAPE}
-        if len(counted) == len(placed) > 1:
+        split = any(topic.split for topic in own)
+        if len(counted) == len(placed) > 1 and (split or shape):
             for place, count in zip(placed, counted, strict=True):
                 place.facts = shape | {key: part for key, part in place.facts.items() if key != "of"} | count.facts
                 topics.remove(count)
-        elif shape and any(topic.single for topic in placed):
+        elif split and shape and any(topic.single for topic in placed):
             raise Refusal(f"it is not clear how many {kind} go at each place; give each its count and its centre")
 
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from reefsynth.authoring.checks import Refusal
-from reefsynth.authoring.embedded.dialect import HEADS, INSTEAD, SETTINGS
+from reefsynth.authoring.embedded.dialect import HEADS, INSTEAD, SETTINGS, Fact
 from reefsynth.authoring.embedded.heard import LEG, Heard, in_flying_order, with_offsets
 from reefsynth_library.functions.table import PLUGINS
 
@@ -113,8 +113,10 @@ def gather(heard: list[Heard], inherited: list[str]) -> tuple[list[Topic], list[
             topic = opened[index] = Topic("lawnmower" if key == "spacing" else "fly", "", each)
         if key == "from" and value == "start":
             continue
-        if key == "to" and topic.facts.keys() & (LEG | {"at"}) == {"from"} and value in (topic.facts["from"], "start"):
-            continue  # it is there already
+        if key == "to" and topic.facts.keys() & (LEG | {"at"}) == {"from"}:
+            first = topic is next(opened[at] for at in sorted(opened) if "from" in opened[at].facts)
+            if value == topic.facts["from"] or (value == "start" and first):
+                continue  # it is there already
         if key == "altitude" and {"from", "altitude"} <= topic.facts.keys() and each.sentence not in correcting:
             key = "ends_at"
         if _next_leg(topic, each) or (topic.has(key) and topic.facts.get(key) != value):
@@ -136,6 +138,8 @@ def gather(heard: list[Heard], inherited: list[str]) -> tuple[list[Topic], list[
 def _next_leg(topic: Topic, heard: Heard) -> bool:
     """A later phrase starts one with a distance of its own, even the same one, or with "then"."""
     key, flown = heard.fact.key, topic.facts.keys() & LEG - {"from", "direction"}
+    if topic.head == "fly" and key == "to" and heard.sentence > topic.opened.sentence and heard.fact.value != "start":
+        return True  # things may have been placed meanwhile
     if topic.head != "fly" or heard.phrase <= topic.opened.phrase or not flown:
         return False
     return (key == "distance" and key in flown) or (key in ("heading", "direction") and heard.then)
@@ -161,6 +165,7 @@ def _owner(heard: Heard, index: int, opened: dict[float, Topic]) -> Topic | None
         closing = heard.fact.value in " ".join(heard.text.split()[-3:]) and heard.fact.key in ROUND
         unsuited |= closing and topic.head == "add" and any(to > index for to in orbits)
         unsuited |= heard.fact.key == "altitude" and topic.head == "add" and any(to < index for to in orbits)
+        unsuited |= heard.fact == Fact("at", topic.kind) and topic.single  # a thing is not at itself
         return reach, unsuited, at > index, abs(at - index)
 
     takers = [at for at, topic in opened.items() if topic.takes(heard)]

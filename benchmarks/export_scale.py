@@ -32,7 +32,14 @@ SPEC = Spec.model_validate({"program": [{"function": "oyster_bed", "density": 60
 
 def shard(number: int) -> Shard:
     return Shard(
-        Layout(SPEC, "bed", number, 0), range(FRAMES_PER_SHARD), FRAMES_PER_SHARD, (160, 120), None, 1, "draft"
+        Layout(SPEC, "bed", number, 0),
+        range(FRAMES_PER_SHARD),
+        FRAMES_PER_SHARD,
+        (160, 120),
+        None,
+        1,
+        "draft",
+        (160 * 120,),
     )
 
 

@@ -10,6 +10,9 @@ settings.load_profile("seeded")
 
 BED = """oyster_bed(count=3000, side=4); scatter(kind=rock, count=6, side=4); scatter(kind=grass, count=20, side=4);
 orbit(radius=1, altitude=0.8); set_roll(angle=8); set_camera(tilt=-65); set_water(visibility=2 to 6 m)"""
+DIVE = """oyster_bed(count=900, side=4); scatter(kind=rock, count=8, side=5); set_bot_position(at=(-2.5, 0, 0.8));
+travel(to=(-0.5, 0.3)); travel(to=(0, 2)); set_motion(current=0.2, swell=0.3); set_seabed(material=gravel);
+set_water(visibility=4 to 8); set_camera(tilt=-50, rate=0.4)"""
 SURVEY = {
     "dense": """oyster_bed(count=2500, side=4, dead=0.4, clumped=0); set_bot_position(at=(-0.6, 0, 1.3));
         set_bot_position(at=(0.2, 0.2, 1.3)); set_camera(looking=down, fov=95); set_water(visibility=20)""",
@@ -53,3 +56,11 @@ def survey(tmp_path_factory):
     rows = "spec,split\ndense.json,train\nported.json,val\nbare.json,test"
     (work / "survey.csv").write_text(rows)
     return reefsynth.build(work / "survey.csv", workdir=work, scenes=1, frames=4, size="480x360", quality="draft")
+
+
+@pytest.fixture(scope="session")
+def dive(tmp_path_factory):
+    """One scene through a current and a swell, in two waters, with three cameras and every sensor."""
+    work = tmp_path_factory.mktemp("dive")
+    spec, sensors = write_spec(work / "dive.json", DIVE), "all, stereo, down"
+    return reefsynth.build(spec, workdir=work, scenes=1, size="320x240", waters=2, sensors=sensors, quality="draft")

@@ -5,8 +5,8 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from reefsynth.authoring.shorthand import parse
-from reefsynth.imaging.camera import Pose
 from reefsynth.world import build_scene
+from reefsynth_library.poses import Pose
 from reefsynth_library.spec import Spec
 
 COMMAND = [sys.executable, "-m", "reefsynth"]
@@ -16,8 +16,8 @@ def spec_of(calls):
     return Spec(program=parse(calls))
 
 
-def scene_of(calls, seed=0):
-    return build_scene(spec_of(calls), seed)
+def scene_of(calls, seed=0, **files):
+    return build_scene(spec_of(calls).extended([], **files), seed)
 
 
 def write_spec(path, calls):

@@ -51,6 +51,8 @@ def test_added_scenes_and_an_edited_spec_leave_the_others_ids_alone_and_clean_sp
     assert first[-1].mask.shape == (48, 64)
     with pytest.raises(reefsynth.ReefsynthError, match="reef-0000 has changed"):
         first[0]
+    with pytest.raises(reefsynth.ReefsynthError, match="reef-0000 has changed"):
+        reefsynth.export(first, "coco", tmp_path / "stale")
     assert edited.annotations.annotation_id.is_unique and not list(faults(edited)) and len(records(tmp_path)) == 9
 
     (tmp_path / "renders/mine.txt").write_text("kept")

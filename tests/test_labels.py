@@ -21,7 +21,7 @@ CAMERA = Camera.from_fov(200, 200, 30)
 
 def labels_of(renderer, scene, pose, camera=CAMERA):
     renderer.load(scene)
-    return develop(scene, 0, 0.0, renderer.shoot(camera, pose, 0)(), [None])
+    return develop(scene, "main", 0, 0.0, renderer.shoot(camera, pose, 0)(), [None])
 
 
 @given(arrays(np.int32, (9, 11), elements=st.sampled_from([0, 7, 7, 70_000, 4_999_999]), fill=st.nothing()))

@@ -7,16 +7,18 @@ import numpy as np
 import pytest
 
 from helpers import looking_down, scene_of
-from reefsynth.imaging.camera import Camera, Pose, mount
+from reefsynth.imaging.camera import Camera
 from reefsynth.imaging.optics import Daylight, Optics
 from reefsynth.imaging.water import submerge
+from reefsynth_library.objects import rotation_matrices
+from reefsynth_library.poses import OPTICAL, Pose
 
 CAMERA = Camera.from_fov(48, 36, 80)
 BED = "scatter(kind=stone, count=150, side=3); set_seabed(material=sand, terrain=flat, shell_hash=0, fouling=0);"
 
 
 def view(tilt, height):
-    return Pose(np.eye(3), np.array([-1, 0, height])) @ mount(tilt, 0.2)
+    return Pose(rotation_matrices((0, tilt, 0)), np.array([-0.8, 0, height])) @ OPTICAL
 
 
 @pytest.mark.parametrize(

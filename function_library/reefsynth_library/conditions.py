@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from reefsynth_library.dice import Dice, stable_seed
+from reefsynth_library.errors import SceneError
 from reefsynth_library.functions.settings import Colour, Jerlov, SetCamera, SetSeabed, Setting, SetWater, Sky
 from reefsynth_library.quantity import Quantity, value
-from reefsynth_library.seabed import Seabed
+from reefsynth_library.seabed import Grid, Seabed
 
 S = TypeVar("S", bound=Setting)
 
@@ -110,14 +111,16 @@ def draw_light(sky: Sky | None, lamps: bool | None, dice: Dice) -> Light:
     return Light(sky, sky == "night" if lamps is None else lamps, rng.uniform(0, 360), rng.uniform(15, 44))
 
 
-def draw_seabed(said: SetSeabed, depth: Quantity | None, dice: Dice) -> Seabed:
+def draw_seabed(said: SetSeabed, depth: Quantity | None, survey: Grid | None, dice: Dice) -> Seabed:
+    if survey and (said.relief or said.terrain):
+        raise SceneError("the bathymetry sets the terrain; leave out the relief")
     usual = dice.pick("material", ["mud", "mud", "sand", "gravel"])
     material: str = said.material or usual
     bed = _filled(said, SEABED_DEFAULTS[material].model_copy(update={"relief": RELIEF_M[said.terrain]}), dice)
     relief, silt, shell_hash, fouling = (value(part, 0) for part in (bed.relief, bed.silt, bed.shell_hash, bed.fouling))
     if depth and not (said.relief or said.terrain):
         relief = min(relief, depth.low / 5)
-    return Seabed(material, relief, silt, shell_hash, fouling, stable_seed(dice.seed, dice.name))
+    return Seabed(material, relief, silt, shell_hash, fouling, stable_seed(dice.seed, dice.name), survey)
 
 
 def draw_sensor(said: SetCamera, dice: Dice) -> Sensor:

@@ -55,10 +55,16 @@ class Draft:
         self.holds[name] = setting
         self.trailing.add(name)
 
-    def fly(self, label: str, xy: Floats, facing: Floats | None = None, **own: float | None) -> None:
-        """Add a leg. What it sets for itself (altitude, speed) holds for later legs too."""
+    def fly(
+        self, label: str, xy: Floats, facing: Floats | None = None, loose: bool = False, **own: float | None
+    ) -> None:
+        """Add a leg. What it sets for itself (altitude, speed) holds for later legs too.
+
+        A `loose` one circles its subject at a distance that the user left open.
+        """
         self.holds |= {name: setting for name, setting in own.items() if setting is not None}
-        self.legs.append(Leg(f"call {self.calls} ({label})", np.atleast_2d(xy), dict(self.holds), facing))
+        label = f"call {self.calls} ({label})"
+        self.legs.append(Leg(label, np.atleast_2d(xy), dict(self.holds), facing, may_close_in=loose))
         self.trailing.clear()
 
     @property

@@ -36,6 +36,7 @@ UNITS: dict[str, dict[str, float]] = {
     "deg": dict.fromkeys(("deg", "degree", "degrees", "°"), 1.0)
     | dict.fromkeys(("rad", "radian", "radians"), 180 / math.pi),
     "s": dict.fromkeys(("s", "sec", "second", "seconds"), 1.0) | {"ms": 0.001},
+    "Hz": dict.fromkeys(("hz", "fps"), 1.0),
     "px": dict.fromkeys(("px", "pixel", "pixels"), 1.0),
     "share": {"%": 0.01, "percent": 0.01},
     "": {},

@@ -1,10 +1,14 @@
 """Route shapes, and the route that is flown when the user gives none."""
 
 import math
+from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 
+from reefsynth_library.dice import Dice
 from reefsynth_library.draft import Draft, Leg
+from reefsynth_library.errors import SceneError
 from reefsynth_library.kinds import KINDS
 from reefsynth_library.objects import Floats, Objects, of_kind
 from reefsynth_library.regions import Region, unit_vectors
@@ -79,3 +83,30 @@ def _nearest_first(points: Floats) -> Floats:
     while left := left - {order[-1]}:
         order.append(min(left, key=lambda index: math.dist(points[index], points[order[-1]])))
     return points[order]
+
+
+def legs_of(draft: Draft, lead_m: float, dice: Dice) -> list[Leg]:
+    # "From A to B, at 2 m": a hold that comes after the last leg, or on the first move, reaches back.
+    starts_at_a_point = len(draft.legs) > 1 and len(draft.legs[0].xy) == 1
+    first_move = draft.legs[1].holds if starts_at_a_point else {}
+    late = {name: draft.holds[name] for name in draft.trailing}
+    legs = [replace(leg, holds=late | first_move | leg.holds) for leg in draft.legs]
+    for name in late.keys() & (legs[0].holds.keys() if legs else set()):
+        if all(leg.holds[name] != late[name] for leg in legs):  # each has its own, so this corrects the last
+            corrected = legs[-1].holds[name]
+            for leg in takewhile(lambda leg: leg.holds[name] == corrected, reversed(legs)):  # noqa: B023
+                leg.holds[name] = late[name]
+    parked = len(legs) == 1 and len(legs[0].xy) == 1
+    if not legs or (parked and not {"yaw", "target"} & draft.holds.keys()):
+        legs.append(default_leg(draft, lead_m, dice.rng("route")))
+    return [_with_target(leg, draft) for leg in legs]
+
+
+def logged_leg(draft: Draft, xy: Floats) -> Leg:
+    if draft.legs:
+        raise SceneError(f"{draft.legs[0].label} sets a route, and so does the logged track; leave out one")
+    return _with_target(Leg("the track", xy, draft.holds), draft)
+
+
+def _with_target(leg: Leg, draft: Draft) -> Leg:
+    return replace(leg, facing=draft.targets[int(leg.holds["target"])]) if "target" in leg.holds else leg

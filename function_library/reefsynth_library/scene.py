@@ -1,30 +1,52 @@
-"""A finished scene: objects, seabed, light, camera and the dive through it."""
+"""A finished scene: objects, seabed, light, vehicle and the dive through it."""
 
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import chain, takewhile
+from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
-from reefsynth_library import conditions, routes, sight
+from reefsynth_library import conditions, flight, outfit, routes, sea, sight, site
 from reefsynth_library.conditions import Light, Sensor, Water
 from reefsynth_library.dice import Dice
-from reefsynth_library.draft import Draft, Leg
+from reefsynth_library.draft import Draft
 from reefsynth_library.errors import SceneError
+from reefsynth_library.flight import Flight
 from reefsynth_library.functions.base import Call
-from reefsynth_library.functions.settings import SetCamera, SetSeabed, SetWater
-from reefsynth_library.kinds import Kinds
+from reefsynth_library.functions.settings import (
+    Frame,
+    SetCamera,
+    SetMotion,
+    SetSeabed,
+    SetSensors,
+    SetVehicle,
+    SetWater,
+)
+from reefsynth_library.kinds import Kind, Kinds
 from reefsynth_library.objects import Floats, Objects, half_heights
 from reefsynth_library.program import run
 from reefsynth_library.quantity import Quantity, value
+from reefsynth_library.sea import Sea
 from reefsynth_library.seabed import Seabed
+from reefsynth_library.site import Site
 from reefsynth_library.trajectory import CRUISE_M_S, Trajectory, fly
 from reefsynth_library.vehicle import Vehicle
 
-Settle = Callable[[Objects, Seabed, Kinds], Objects]
 TILTS_DEG = {"down": -90.0, "oblique": -45.0, "ahead": 0.0}
+
+
+@dataclass(frozen=True)
+class Given:
+    """What a program is run with, besides its seed."""
+
+    kinds: Kinds
+    settle: Callable[[Objects, Seabed, Kinds], Objects]  # it knows the objects' shapes, and rests them
+    shipped: Callable[[Frame], Vehicle]
+    vehicle: Vehicle | None  # from the user's own file
+    site: Site
 
 
 @dataclass(frozen=True)
@@ -32,12 +54,13 @@ class Scene:
     seed: int
     kinds: Kinds
     objects: Objects
-    vehicle: Vehicle
+    vehicle: Vehicle  # with only the devices that record, and nothing left open
+    hull: Kind  # what the vehicle looks like
     seabed: Seabed
     light: Light
-    trajectory: Trajectory
-    tilt_deg: float
-    fov_deg: float
+    trajectory: Trajectory  # as commanded
+    sea: Sea
+    motion: str | None  # None for dynamic if the vehicle can do it, and else exact
     far_m: float  # nothing beyond it is drawn or labelled
     said_camera: SetCamera
     said_water: SetWater
@@ -55,57 +78,91 @@ class Scene:
         sensor = conditions.draw_sensor(self.said_camera, dice.under("set_camera"))
         return water, sensor, self.drawn | {name.partition(".")[2]: outcome for name, outcome in dice.drawn.items()}
 
+    @cached_property
+    def flight(self) -> Flight:
+        if self.motion == "exact":
+            return flight.exactly(self.trajectory, self.sea)
+        try:
+            return flight.by_thrusters(self.trajectory, self.vehicle, self.sea, self.seabed, self.objects)
+        except SceneError as error:
+            if self.motion:
+                raise SceneError(f"{error}; ask less of it, or ask for exact motion") from None
+            return flight.exactly(self.trajectory, self.sea, f"the route is followed exactly, since otherwise {error}")
 
-def compose(program: Sequence[Call], seed: int, kinds: Kinds, settle: Settle) -> Scene:
-    """Run a program and fill in what it left unsaid. `settle` knows the objects' shapes and rests them."""
-    scene = _compose(program, seed, kinds, settle, home=np.zeros(2))
+    @property
+    def tilt_deg(self) -> float:
+        return self.vehicle.eye.tilt or 0
+
+    @property
+    def frame_rate(self) -> float | None:
+        return float(self.said_camera.rate) if self.said_camera.rate else self.vehicle.frame_rate
+
+
+def compose(program: Sequence[Call], seed: int, given: Given) -> Scene:
+    """Run a program and fill in what it left unsaid."""
+    first = log.xy[len(log.xy) // 2] if (log := given.site.log) else np.zeros(2)
+    scene = _compose(program, seed, given, first)
     if scene.unseen_m:  # objects that were given no place go under the route
         home = scene.trajectory.position[len(scene.trajectory.t) // 2, :2]
         with suppress(SceneError):
-            before, after = (run(program, Dice(seed), kinds, xy).objects["position"] for xy in (np.zeros(2), home))
-            if (
-                not np.array_equal(before, after)
-                and not (mended := _compose(program, seed, kinds, settle, home)).unseen_m
-            ):
-                return mended
+            before, after = (run(program, Dice(seed), given.kinds, xy).objects["position"] for xy in (first, home))
+            if not np.array_equal(before, after) and not (mended := _compose(program, seed, given, home)).unseen_m:
+                scene = mended
+    if scene.motion == "dynamic":
+        _ = scene.flight  # which refuses what the vehicle cannot do
     return scene
 
 
-def _compose(program: Sequence[Call], seed: int, kinds: Kinds, settle: Settle, home: Floats) -> Scene:
-    dice = Dice(seed)
-    draft = run(program, dice, kinds, home)
-    seabed = conditions.draw_seabed(SetSeabed.said(draft), SetWater.said(draft).depth, dice.under("set_seabed"))
-    draft.objects = objects = settle(draft.objects, seabed, kinds)
-    vehicle = Vehicle.of(kinds[draft.settings.get("set_vehicle", {}).get("kind", "bluerov")])
+def _compose(program: Sequence[Call], seed: int, given: Given, home: Floats) -> Scene:
+    dice, log = Dice(seed), given.site.log
+    draft = run(program, dice, given.kinds, home)
+    draft.notes += given.site.notes
+    _set_depth(draft, given.site.depth_m)
+    depth = SetWater.said(draft).depth
+    seabed = conditions.draw_seabed(SetSeabed.said(draft), depth, given.site.survey, dice.under("set_seabed"))
+    _set_depth(draft, site.depth_needed_m(log, seabed) if log else None)
+    draft.objects = objects = given.settle(draft.objects, seabed, given.kinds)
+    vehicle, hull = _vehicle(draft, given)
     water, camera, lens = SetWater.said(draft), SetCamera.said(draft), dice.under("set_camera")
     visibility = conditions.stated_visibility(water)
 
     surface_m = water.depth.low if water.depth else math.inf
     chosen = Dice(seed, drawn={})  # kept apart, as the route may have no use for these two
-    altitude = min(_usual_altitude(objects, visibility, chosen), surface_m / 2)
-    tilt = _stated_tilt(camera, lens)
+    usual = {"altitude": min(_usual_altitude(objects, visibility, chosen), surface_m / 2), "speed": CRUISE_M_S}
+    outfit.check_open(vehicle, camera, tilt := _stated_tilt(camera, lens))
+    tilt = site.camera_tilt(log) if log and tilt is None else tilt
     usual_tilt = chosen.draw("tilt", Quantity(-80, -45)) if tilt is None else tilt
-    lead_m = min(draft.holds.get("altitude", altitude) / math.tan(math.radians(max(-usual_tilt, 20))), 3)
-    legs = _legs(draft, lead_m + vehicle.camera_ahead_m, dice)
-    legs = [sight.closed_in(leg, objects, visibility.low, vehicle) if visibility else leg for leg in legs]
-    trajectory = fly(legs, {"altitude": altitude, "speed": CRUISE_M_S}, seabed, objects, surface_m, vehicle)
+    if log:
+        legs = [routes.logged_leg(draft, log.xy)]
+        trajectory, notes = site.follow(log, legs[0], usual, seabed, objects, surface_m, vehicle)
+        draft.notes += notes
+    else:
+        dip = max(-(usual_tilt if vehicle.eye.tilt is None else vehicle.eye.tilt), 20)
+        lead_m = min(draft.holds.get("altitude", usual["altitude"]) / math.tan(math.radians(dip)), 3)
+        legs = routes.legs_of(draft, lead_m + vehicle.camera_ahead_m, dice)
+        legs = [sight.closed_in(leg, objects, visibility.low, vehicle) if visibility else leg for leg in legs]
+        trajectory = fly(legs, usual, seabed, objects, surface_m, vehicle)
     range_m, aim_deg = sight.view(legs, trajectory, objects, vehicle)
     if trajectory.lifted_m > 0.05:
         draft.notes.append(f"the vehicle rises by up to {trajectory.lifted_m:.2f} m to clear the bottom and objects")
+    tilt = aim_deg if tilt is None and aim_deg is not None else usual_tilt
+    sonar_m = min(math.ceil(max(5 * float(np.median(trajectory.altitude)), 1.5 * range_m, 3)), 60)
+    vehicle = outfit.aimed(vehicle, camera, tilt, lens.draw("fov", camera.fov or Quantity.of(80)), sonar_m)
 
-    highest_m = trajectory.position[:, 2].max() + vehicle.half_height_m
+    highest_m = max(trajectory.position[:, 2].max() + vehicle.half_height_m, 0)
     visibility = visibility or Quantity(min(max(3, 3.5 * range_m), 40), min(max(8, 6 * range_m), 60))
     nearest_m = sight.nearest_approach_m(trajectory.position, objects) if len(objects) else trajectory.altitude.min()
-    return Scene(
+    scene = Scene(
         seed=seed,
-        kinds=kinds,
+        kinds=given.kinds,
         objects=objects,
         vehicle=vehicle,
+        hull=hull,
         seabed=seabed,
-        light=_light(draft, dice.under("set_light")),
+        light=_light(draft, vehicle, dice.under("set_light")),
         trajectory=trajectory,
-        tilt_deg=aim_deg if tilt is None and aim_deg is not None else usual_tilt,
-        fov_deg=lens.draw("fov", camera.fov or Quantity.of(80)),
+        sea=Sea(0),
+        motion=_motion(draft, given),
         far_m=float(np.clip(max(2 * visibility.high, 3 * range_m), 16, 60)),
         said_camera=camera,
         said_water=water,
@@ -116,14 +173,54 @@ def _compose(program: Sequence[Call], seed: int, kinds: Kinds, settle: Settle, h
         drawn=dice.drawn,
         notes=tuple(draft.notes),
     )
+    return _at_sea(scene, SetMotion.said(draft), dice.under("set_motion"))
 
 
-def _light(draft: Draft, dice: Dice) -> Light:
+def _set_depth(draft: Draft, depth_m: float | None) -> None:
+    """Unless the program did."""
+    if depth_m:
+        draft.settings.setdefault("set_water", {}).setdefault("depth", Quantity.of(depth_m))
+
+
+def _vehicle(draft: Draft, given: Given) -> tuple[Vehicle, Kind]:
+    said = SetVehicle.said(draft)
+    if said.frame and given.vehicle:
+        draft.notes.append(f"the vehicle file's {given.vehicle.name} takes the place of the {said.frame}")
+    vehicle = outfit.chosen(given.vehicle or given.shipped(said.frame or "heavy"), SetSensors.said(draft))
+    hull = given.kinds[said.kind or "bluerov"]
+    return vehicle.shaped_as(hull) if hull.mesh else vehicle, hull
+
+
+def _motion(draft: Draft, given: Given) -> str | None:
+    """To choose a vehicle, a current or a swell is to ask for dynamics. A log is a real motion already."""
+    said = SetMotion.said(draft)
+    if sea.disturbs(said) and said.motion == "exact":
+        raise SceneError("exact motion feels no current or swell; leave out one or the other")
+    if said.motion or sea.disturbs(said):
+        return said.motion or "dynamic"
+    return "exact" if given.site.log else "dynamic" if given.vehicle or SetVehicle.said(draft).frame else None
+
+
+def _at_sea(scene: Scene, said: SetMotion, dice: Dice) -> Scene:
+    """The first water sets the depth. If a sensor or a stated swell depends on that, every water has it."""
+    swell = sea.asked(said)[1]
+    scene = replace(
+        scene, ceiling_m=scene.ceiling_m + (1.5 * swell.high if swell and not scene.said_water.depth else 0)
+    )
+    depth_m = scene.variant(0)[0].depth_m
+    if (swell and swell.high) or any(each.type == "pressure" for each in scene.vehicle.sensors.values()):
+        scene = replace(scene, said_water=scene.said_water.model_copy(update={"depth": Quantity.of(depth_m)}))
+    return replace(scene, sea=Sea(depth_m) if scene.motion == "exact" else sea.draw_sea(said, depth_m, dice))
+
+
+def _light(draft: Draft, vehicle: Vehicle, dice: Dice) -> Light:
     sky, lamps = draft.settings.get("set_light", {}).get("sky"), draft.settings.get("set_lamps", {}).get("on")
     water = SetWater.said(draft)
     if lamps is None and value(water.depth, 0) > 5 * value(conditions.stated_visibility(water), 5):
-        lamps = True  # little daylight gets this deep
+        lamps = bool(vehicle.lamps)  # little daylight gets this deep
     light = conditions.draw_light(sky, lamps, dice)
+    if light.lamps and not vehicle.lamps:
+        raise SceneError(f"the {vehicle.name} has no lamps; add some to its file, or dive by day without")
     if light.sky == "night" and not light.lamps:
         raise SceneError("at night with the lamps off every image is black; turn the lamps on")
     return light
@@ -143,22 +240,3 @@ def _usual_altitude(objects: Objects, visibility: Quantity | None, dice: Dice) -
     size = float(np.median(seen["size"])) if len(seen) else 0.3
     best = min(0.3 + 2 * size, 1.2 + 0.15 * size, max(value(visibility, 100) / 5, 0.25))
     return dice.draw("altitude", Quantity(0.8 * best, 1.2 * best))
-
-
-def _legs(draft: Draft, lead_m: float, dice: Dice) -> list[Leg]:
-    # "From A to B, at 2 m": a hold that comes after the last leg, or on the first move, reaches back.
-    starts_at_a_point = len(draft.legs) > 1 and len(draft.legs[0].xy) == 1
-    first_move = draft.legs[1].holds if starts_at_a_point else {}
-    late = {name: draft.holds[name] for name in draft.trailing}
-    legs = [replace(leg, holds=late | first_move | leg.holds) for leg in draft.legs]
-    for name in late.keys() & (legs[0].holds.keys() if legs else set()):
-        if all(leg.holds[name] != late[name] for leg in legs):  # each has its own, so this corrects the last
-            corrected = legs[-1].holds[name]
-            for leg in takewhile(lambda leg: leg.holds[name] == corrected, reversed(legs)):  # noqa: B023
-                leg.holds[name] = late[name]
-    parked = len(legs) == 1 and len(legs[0].xy) == 1
-    if not legs or (parked and not {"yaw", "target"} & draft.holds.keys()):
-        legs.append(routes.default_leg(draft, lead_m, dice.rng("route")))
-    return [
-        replace(leg, facing=draft.targets[int(leg.holds["target"])]) if "target" in leg.holds else leg for leg in legs
-    ]

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -16,6 +17,7 @@ from reefsynth_library.kinds import KINDS, MAX_IMPORTED
 from reefsynth_library.program import MAX_CALLS
 
 MAX_SPEC_BYTES, MAX_BASES = 5_000_000, 50
+FILES = ("vehicle", "bathymetry", "track")
 _JSON_RULES = "JSON has no comments, no code fence and no comma after a last item"
 
 
@@ -40,6 +42,10 @@ class Spec(BaseModel, frozen=True, extra="forbid"):
     model: str | None = None  # which one wrote the program
     seed: int = 0
     kinds: dict[Annotated[str, AfterValidator(new_kind_name)], Path] = Field(default={}, max_length=MAX_IMPORTED)
+    vehicle: Path | None = None
+    bathymetry: Path | None = None
+    bathymetry_values: Literal["depths", "heights"] | None = None
+    track: Path | None = None
     program: list[Annotated[AnyCall, AfterValidator(_of_a_known_kind)]] = Field(max_length=MAX_CALLS)
 
     def extended(self, calls: list[AnyCall], /, **fields: Any) -> "Spec":
@@ -50,6 +56,16 @@ class Spec(BaseModel, frozen=True, extra="forbid"):
         used = {getattr(call, "kind", None) for call in self.program}
         return self.model_copy(update={"kinds": {name: mesh for name, mesh in self.kinds.items() if name in used}})
 
+    @property
+    def files(self) -> list[Path]:
+        """All that it links to."""
+        return [*self.kinds.values(), *(path for name in FILES if (path := getattr(self, name)))]
+
+    def relinked(self, place: Callable[[str, Path], Path]) -> "Spec":
+        """With each file where `place` puts it, given the name of its kind or field and its present path."""
+        links = {name: place(name, path) for name in FILES if (path := getattr(self, name))}
+        return self.model_copy(update=links | {"kinds": {name: place(name, mesh) for name, mesh in self.kinds.items()}})
+
     def layout_seed(self, build_seed: int, number: int) -> int:
         return stable_seed(self.seed, build_seed, number)
 
@@ -59,7 +75,10 @@ class Spec(BaseModel, frozen=True, extra="forbid"):
         def linked(path: Path) -> str:
             return Path(os.path.relpath(path.resolve(), folder.resolve()) if folder else path).as_posix()
 
-        fields = self.model_dump(exclude={"program", "kinds", *["seed"] * bool(base)})
+        fields = self.model_dump(exclude={"program", "kinds", "bathymetry_values", *FILES, *["seed"] * bool(base)})
+        if not base:  # which has them itself
+            fields |= {name: linked(path) for name in FILES if (path := getattr(self, name))}
+            fields |= {"bathymetry_values": self.bathymetry_values} if self.bathymetry_values else {}
         fields |= {"base": linked(base)} if base else {}
         fields |= {"kinds": {name: linked(mesh) for name, mesh in self.kinds.items()}} if self.kinds else {}
         head = json.dumps(fields, indent=2, ensure_ascii=False).removesuffix("\n}")
@@ -85,7 +104,8 @@ def read_spec(path: Path, heirs: tuple[Path, ...] = ()) -> Spec:
         base = _base(path, written.pop("base", None), heirs)
         if isinstance(kinds := written.get("kinds", {}), dict):
             written["kinds"] = base.kinds | {name: _beside(path, mesh) for name, mesh in kinds.items()}
-        spec = Spec.model_validate({"seed": base.seed} | written)
+        written |= {name: _beside(path, written[name]) for name in FILES if written.get(name) is not None}
+        spec = Spec.model_validate(base.model_dump(include={"seed", "bathymetry_values", *FILES}) | written)
         return spec.extended([], program=[*base.program, *spec.program]) if base.program else spec
     except OSError as error:
         raise ReefsynthError(f"{path}: {error.strerror}") from None
@@ -108,8 +128,13 @@ def _base(path: Path, link: object, heirs: tuple[Path, ...]) -> Spec:
     return read_spec(base, heirs)
 
 
+def beside(file: Path, link: str) -> Path:
+    """A path that a file gives, from that file's folder."""
+    return file.parent / Path(link.strip().replace("\\", "/")).expanduser()
+
+
 def _beside(path: Path, link: object) -> Path:
-    if not isinstance(link, str) or not (file := path.parent / link.strip().replace("\\", "/")).is_file():
+    if not isinstance(link, str) or not (file := beside(path, link)).is_file():
         raise ValueError(f"there is no file {link!r}; give its path from the folder of this spec")
     return file.resolve()
 

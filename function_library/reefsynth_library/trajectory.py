@@ -1,6 +1,7 @@
 """From commanded legs to a timed, smooth trajectory that keeps clear of the bottom."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
@@ -9,6 +10,7 @@ from scipy.spatial import KDTree
 from reefsynth_library.draft import Leg
 from reefsynth_library.errors import SceneError
 from reefsynth_library.objects import Floats, Objects, half_heights, of_kind, rotation_matrices
+from reefsynth_library.poses import Pose, Track
 from reefsynth_library.routes import MAX_ROUTE_M
 from reefsynth_library.seabed import Seabed
 from reefsynth_library.vehicle import Vehicle
@@ -26,11 +28,12 @@ class Trajectory:
     altitude: Floats
     attitude: Floats  # (n, 3) yaw, pitch, roll; unwrapped, so that it can be interpolated
     lifted_m: float  # the most that it rose above the commanded altitude to clear something
+    floor: Floats  # the lowest that its centre could be
+    held: Floats  # (n, 3): whether the user set each angle
 
-    def at(self, t: Floats) -> tuple[Floats, Floats]:
-        """Positions and attitudes at these times."""
-        columns = np.stack([np.interp(t, self.t, column) for column in np.c_[self.position, self.attitude].T], axis=-1)
-        return columns[..., :3], columns[..., 3:]
+    @cached_property
+    def track(self) -> Track:
+        return Track(self.t, Pose(rotation_matrices(self.attitude), self.position).numbers)
 
     @property
     def length_m(self) -> float:
@@ -49,7 +52,8 @@ def fly(
     xy, commanded, (speed, yaw, pitch, roll) = points[:, :2], points[:, 2], holds[owner, 1:].T
 
     ground = seabed.height(xy)
-    floor = _floor(xy, ground + commanded, seabed, objects, vehicle) - ground + vehicle.half_height_m
+    solid = floor_under(xy, ground + commanded, seabed, objects, vehicle.half_length_m, vehicle.half_height_m)
+    floor = solid - ground + vehicle.half_height_m
     stated = np.array(["altitude" in leg.holds and leg.holds["altitude"] > 0 and leg.stated for leg in legs])[owner]
     if (blocked := stated & (floor - commanded > MAX_DETOUR_M)).any():
         first = blocked.argmax()
@@ -64,11 +68,12 @@ def fly(
         label = legs[owner[position[:, 2].argmax()]].label
         raise SceneError(f"{label} reaches {top_m:.1f} m, above water {surface_m:g} m deep; fly lower")
 
+    held = ~np.isnan(holds[owner, 2:])
     yaw = np.where(np.isnan(yaw), _course(xy, legs, owner), yaw)
     attitude = np.unwrap(np.c_[yaw, np.nan_to_num(pitch), np.nan_to_num(roll)], period=360, axis=0)
     attitude = gaussian_filter1d(attitude, 2.5, axis=0, mode="nearest")
     t = _timing(np.c_[xy, commanded + lift], attitude, speed)
-    return Trajectory(t, position, commanded + lift, attitude, float(lift.max()))
+    return Trajectory(t, position, commanded + lift, attitude, float(lift.max()), ground + floor, held)
 
 
 def _subdivide(corners: Floats) -> tuple[Floats, np.ndarray]:
@@ -83,13 +88,15 @@ def _subdivide(corners: Floats) -> tuple[Floats, np.ndarray]:
     return np.vstack([corners[:1], points]), np.r_[corner[:1] if len(corner) else len(corners) - 1, corner]
 
 
-def _floor(xy: Floats, z: Floats, seabed: Seabed, objects: Objects, vehicle: Vehicle) -> Floats:
+def floor_under(
+    xy: Floats, z: Floats, seabed: Seabed, objects: Objects, half_length_m: float, half_height_m: float
+) -> Floats:
     """World z of the highest solid thing under the vehicle, or in its way, at each point."""
-    rim = vehicle.half_length_m * np.array([[0, 0], [1, 0], [-1, 0], [0, 1], [0, -1]])
+    rim = half_length_m * np.array([[0, 0], [1, 0], [-1, 0], [0, 1], [0, -1]])
     floor = seabed.height(xy[:, None] + rim).max(axis=1)
     solid = objects[~of_kind(objects, "grass")]
     route = KDTree(xy)
-    reach = solid["radius"] + vehicle.half_length_m
+    reach = solid["radius"] + half_length_m
     near = route.query(solid["position"][:, :2], distance_upper_bound=reach.max(initial=0))[0] < reach
     solid, reach = solid[near], reach[near]
     if not len(solid):
@@ -101,11 +108,9 @@ def _floor(xy: Floats, z: Floats, seabed: Seabed, objects: Objects, vehicle: Veh
     abeam = rotation_matrices(solid["attitude"] * (1, 0, 0))[:, :2, 1]
     half_beam = (np.abs(np.einsum("ni,nij->nj", abeam, rotation[:, :2])) * solid["half_extent"]).sum(axis=1)
     across = np.abs(((xy[point] - solid["position"][item, :2]) * abeam[item]).sum(axis=1))
-    over = across < half_beam[item] + vehicle.half_length_m
+    over = across < half_beam[item] + half_length_m
     top = solid["position"][:, 2] + half_heights(solid)
-    over &= (2 * solid["position"][:, 2] - top)[item] < z[
-        point
-    ] + 2 * vehicle.half_height_m  # it passes under a floating thing
+    over &= (2 * solid["position"][:, 2] - top)[item] < z[point] + 2 * half_height_m  # it passes under what floats
     np.maximum.at(floor, point[over], top[item[over]])
     return floor
 

@@ -41,6 +41,7 @@ def build(inputs: Inputs = (), *, reporter: Reporter | None = None, **options: A
         recipe = job.request.recipe(job.rows)
         plan_name = job.render(job.shards)
         record = job.settings.model_dump(exclude=Settings.how) | {"refused": len(job.refusals)}
+        record["fittings"] = {name: Path(said).name for name, said in job.request.fittings.given.items()}
         write_dataset(job.shards, job.renders, job.out, job.settings.thresholds, record, recipe)
         forget_earlier_plans(job.renders, plan_name)
     job.raise_refusals(str(job.out))
@@ -97,6 +98,7 @@ class Job:
         if row.seed is not None or earlier:  # the same words in another row ask for other scenes
             seed = stable_seed(spec.seed, name) % 10**6 if row.seed is None else row.seed
             spec = spec.model_copy(update={"seed": seed})
+        spec = self.request.fittings.applied_to(spec)
         own = plan(spec, name, row, self.settings, self.lens, self._built[name])
         check_scenes([shard for shard in own if checked and shard.layout is not own[0].layout], self.settings)
         lines = in_words(spec, build_scene(spec, own[0].layout.seed, rough=True))

@@ -9,7 +9,7 @@ from reefsynth.authoring.models import Model
 from reefsynth.readback import calls_in_words, notes_in_words
 from reefsynth.world import build_scene
 from reefsynth_library.errors import SceneError
-from reefsynth_library.objects import Floats, Objects
+from reefsynth_library.objects import Floats, Objects, attitudes
 from reefsynth_library.scene import Scene
 from reefsynth_library.spec import Spec
 
@@ -69,7 +69,8 @@ class Conversation:
 
     def whereabouts(self) -> str:
         route, t = self.now.scene.trajectory, self.now.t
-        position, (yaw, _, _) = route.at(np.array(t))
+        pose = route.track.at(t)
+        position, yaw = pose.position, attitudes(pose.rotation)[0]
         ahead = f"; its route ends at {_point(route.position[-1])}" * bool(t < route.t[-1])
         return (
             f"At {t:.0f} s of {route.t[-1]:.0f} the vehicle is at {_point(position)}, "
@@ -86,7 +87,7 @@ class Conversation:
             answer = f"{len(xy)} {kind}: at {', '.join(map(_point, xy))}."
         else:
             answer = f"{len(xy):,} {kind}: between {_point(xy.min(axis=0))} and {_point(xy.max(axis=0))}."
-        if kind in ("bluerov", scene.vehicle.kind.name):
+        if kind in ("bluerov", scene.hull.name):
             return f"{self.whereabouts()} {answer * bool(len(xy))}".strip()
         return answer
 

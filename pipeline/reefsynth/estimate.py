@@ -28,8 +28,7 @@ class Estimate:
     @classmethod
     def of(cls, pending: Sequence[Shard], shards: Sequence[Shard]) -> "Estimate":
         def poses(shard: Shard) -> float:
-            width, height = shard.size
-            return len(shard.frames) * width * height / USUAL_PIXELS
+            return len(shard.frames) * sum(shard.pixels) / USUAL_PIXELS
 
         def stored(some: Sequence[Shard]) -> float:
             return sum(poses(shard) * (POSE_BYTES + shard.waters * WATER_BYTES) for shard in some)

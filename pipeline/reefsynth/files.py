@@ -3,9 +3,11 @@
 import hashlib
 import json
 import re
+import unicodedata
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 from reefsynth_library.errors import ReefsynthError
@@ -13,10 +15,10 @@ from reefsynth_library.errors import ReefsynthError
 MAX_TEXT_BYTES = 20_000_000
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, most_bytes: int = MAX_TEXT_BYTES) -> str:
     try:
-        if path.stat().st_size > MAX_TEXT_BYTES:
-            raise ReefsynthError(f"{path}: over {MAX_TEXT_BYTES:,} bytes; split it")
+        if path.stat().st_size > most_bytes:
+            raise ReefsynthError(f"{path}: over {most_bytes:,} bytes; split it")
         text = path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise ReefsynthError(f"{path}: {error.strerror}") from None
@@ -27,9 +29,9 @@ def read_text(path: Path) -> str:
     return re.sub(r"(?m)^```\w*$", "", text)  # the fence round text that was copied from a chat
 
 
-def beside(file: Path, link: str) -> Path:
-    """A path that a file gives, from that file's folder."""
-    return file.parent / Path(link.strip().replace("\\", "/")).expanduser()
+def heading(text: str) -> str:
+    """A key or a column's name, however it was typed."""
+    return "_".join(unicodedata.normalize("NFKC", text).casefold().replace("-", " ").strip(" #:\ufeff").split())
 
 
 @contextmanager
@@ -52,3 +54,15 @@ def write_text(path: Path, text: str) -> None:
 def digest(*parts: object) -> str:
     """A short key for JSON-like content."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:16]
+
+
+def fingerprint(path: Path) -> str:
+    """A key for the file's content."""
+    status = path.stat()
+    return _fingerprint(path, status.st_mtime_ns, status.st_size)
+
+
+@cache
+def _fingerprint(path: Path, *_version: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:12]

@@ -15,9 +15,10 @@ from reefsynth.authoring.rows import Row
 from reefsynth.dataset.coco import Thresholds
 from reefsynth.files import digest
 from reefsynth.imaging.camera import Camera
-from reefsynth.rendering.frames import camera_for
+from reefsynth.imaging.rig import camera_of
 from reefsynth.rendering.orders import Device, Quality
 from reefsynth.rendering.shards import FRAMES_PER_SHARD, Layout, Shard, split_of
+from reefsynth.sensors.clock import check_rows, ticks
 from reefsynth.world import build_scene
 from reefsynth_library.errors import ReefsynthError, SceneError
 from reefsynth_library.functions.settings import SetDataset
@@ -79,8 +80,8 @@ def name_of(path: Path, spec: Spec, taken: set[str]) -> str:
     return next(each for each in chain((name, keyed), (f"{keyed}-{n}" for n in count(2))) if each not in taken)
 
 
-def _amounts(spec: Spec, scenes: int | None, frames: int | None) -> tuple[int, int]:
-    """Scenes, and frames in each."""
+def _amounts(spec: Spec, scenes: int | None, frames: int | None, timed: bool) -> tuple[int, int | None]:
+    """Scenes, and frames in each. If the cameras are `timed` and no number is given, each dive's length decides."""
     said = {
         name: int(n)
         for call in spec.program
@@ -89,6 +90,8 @@ def _amounts(spec: Spec, scenes: int | None, frames: int | None) -> tuple[int, i
         if n and name != "function"
     }
     scenes, frames = scenes or said.get("scenes"), frames or said.get("frames")
+    if timed and not (frames or said.get("images")):
+        return scenes or SCENES, None
     if images := said.get("images"):
         # Prefer a number of scenes that divides the total, so that the total is met exactly.
         usual = math.ceil(images / frames) if frames else min(images, max(SCENES, images // FRAMES))
@@ -98,19 +101,31 @@ def _amounts(spec: Spec, scenes: int | None, frames: int | None) -> tuple[int, i
 
 
 def plan(spec: Spec, name: str, row: Row, settings: Settings, lens: Camera | None, built: int = 0) -> Sequence[Shard]:
-    """`built` is how many of its scenes the dataset has already. Only the first scene is checked."""
-    scenes, frames = _amounts(spec, row.scenes or settings.scenes, row.frames or settings.frames)
-    scenes = built + settings.add_scenes if settings.add_scenes else scenes
-    if (images := scenes * frames * settings.waters) > MAX_IMAGES:
-        raise SceneError(f"{images:,} images is above the limit of {MAX_IMAGES:,}; split the build")
+    """`built` is how many of its scenes the dataset has already. Only the first is checked, unless it has a rate."""
     # A row that names a split gets the numbers that fall in it, so no layout can ever be in two splits.
-    numbers = islice((number for number in count() if row.split in (None, split_of(number))), scenes)
-    spec = spec.without_unused_kinds()
-    layouts = [Layout(spec, name, number, settings.seed) for number in numbers]
-    camera = camera_for(_checked(layouts[0], settings, lens), settings.size, lens)
-    parts = [range(first, min(first + FRAMES_PER_SHARD, frames)) for first in range(0, frames, FRAMES_PER_SHARD)]
-    rest = frames, (camera.width, camera.height), lens, settings.waters, settings.quality
-    return [Shard(layout, part, *rest) for layout in layouts for part in parts]
+    numbers, spec = (n for n in count() if row.split in (None, split_of(n))), spec.without_unused_kinds()
+    layouts = [Layout(spec, name, next(numbers), settings.seed)]
+    timed = bool((first := _checked(layouts[0], settings, lens)).frame_rate)
+    scenes, frames = _amounts(spec, row.scenes or settings.scenes, row.frames or settings.frames, timed)
+    scenes = built + settings.add_scenes if settings.add_scenes else scenes
+    cameras = [camera_of(eye, settings.size, lens) for eye in first.vehicle.cameras.values()]
+    if (images := scenes * _frames(first, frames) * settings.waters * len(cameras)) > MAX_IMAGES:
+        raise SceneError(f"{images:,} images is above the limit of {MAX_IMAGES:,}; split the build")
+    layouts += [Layout(spec, name, number, settings.seed) for number in islice(numbers, scenes - 1)]
+    rest = settings.size, lens, settings.waters, settings.quality, tuple(each.width * each.height for each in cameras)
+    shards = []
+    for layout in layouts:
+        own = range(_frames(_checked(layout, settings, lens) if timed and layout is not layouts[0] else first, frames))
+        shards += [Shard(layout, own[at : at + FRAMES_PER_SHARD], len(own), *rest) for at in own[::FRAMES_PER_SHARD]]
+    return shards
+
+
+def _frames(scene: Scene, asked: int | None) -> int:
+    if not (rate := scene.frame_rate):
+        return asked or FRAMES
+    if (most := ticks(scene, rate)) < (asked or 0):
+        raise SceneError(f"at {rate:g} Hz the dive gives {most:,} frames, not {asked:,}; lengthen it, or ask for fewer")
+    return asked or most
 
 
 def check_scenes(shards: Iterable[Shard], settings: Settings) -> None:
@@ -121,9 +136,13 @@ def check_scenes(shards: Iterable[Shard], settings: Settings) -> None:
 def _checked(layout: Layout, settings: Settings, lens: Camera | None) -> Scene:
     try:
         scene = build_scene(layout.spec, layout.seed, rough=True)
-        if scene.said_water.depth and scene.said_water.depth.low < scene.ceiling_m + 1:
-            build_scene(layout.spec, layout.seed)  # a pile could lift the vehicle out of water this shallow
-        _ = camera_for(scene, settings.size, lens).resized(64, 48).canvas  # refuses an impossible lens
+        # A pile lifts the route, which changes its length and can take the vehicle out of shallow water.
+        shallow = scene.said_water.depth and scene.said_water.depth.low < scene.ceiling_m + 1
+        if shallow or scene.frame_rate or scene.motion == "dynamic" or layout.spec.track:
+            scene = build_scene(layout.spec, layout.seed)
+        for eye in scene.vehicle.cameras.values():
+            _ = camera_of(eye, settings.size, lens).resized(64, 48).canvas  # refuses an impossible lens
+        check_rows(scene)
     except ReefsynthError as error:
         raise SceneError(f"{error} (in scene {layout.number})" if layout.number else str(error)) from None
     return scene

@@ -27,8 +27,18 @@ def in_words(spec: Spec, scene: Scene) -> list[str]:
         *calls_in_words(spec.program),
         f"defaulted: {'; '.join(_defaults(scene)) or 'nothing'}",
         f"first scene: {things}; a route of {route.length_m:.1f} m in {route.t[-1]:.0f} s",
+        _vehicle(scene),
         *notes_in_words(scene),
     ]
+
+
+def _vehicle(scene: Scene) -> str:
+    vehicle, flight, route = scene.vehicle, scene.flight, scene.trajectory
+    stray_m = np.linalg.norm(flight.track.at(route.t).position - route.position, axis=1).max()
+    water = f"a current of {flight.sea.current_m_s:.2f} m/s and a swell of {flight.sea.swell_m:.2f} m"
+    motion = "exactly on its route" if flight.exact else f"within {stray_m:.2f} m of its route in {water}"
+    cameras = ", ".join(vehicle.cameras) + (f" at {scene.frame_rate:g} Hz" if scene.frame_rate else "")
+    return f"vehicle: {vehicle.name}, {motion}; cameras: {cameras}; sensors: {', '.join(vehicle.sensors) or 'none'}"
 
 
 def _defaults(scene: Scene) -> list[str]:
@@ -38,7 +48,7 @@ def _defaults(scene: Scene) -> list[str]:
         "altitude": f"altitude {np.median(scene.trajectory.altitude):.2f} m",
         "speed": f"speed {CRUISE_M_S} m/s",
         "looking tilt down": f"camera tilt {scene.tilt_deg:.0f}",
-        "fov": f"field of view {scene.fov_deg:.0f}",
+        "fov": f"field of view {scene.vehicle.eye.fov:.0f}",
         "material": scene.seabed.material,
         "colour jerlov": f"{water.colour} water",
         "visibility jerlov": f"visibility {water.visibility_m:.1f} m",
@@ -54,7 +64,7 @@ def notes_in_words(scene: Scene) -> list[str]:
         f"the camera comes no nearer to its subject than {scene.unseen_m:.1f} m, and it can see "
         f"{scene.visibility.high:.1f} m; fly closer or raise the visibility"
     )
-    return [f"note: {note}" for note in (*scene.notes, *[blind] * bool(scene.unseen_m))]
+    return [f"note: {note}" for note in (*scene.notes, scene.flight.note, blind * bool(scene.unseen_m)) if note]
 
 
 def as_json(scene: Scene) -> dict[str, Any]:

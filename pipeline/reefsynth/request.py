@@ -11,17 +11,20 @@ from pydantic import ValidationError
 
 from reefsynth.authoring.author import Authored, author
 from reefsynth.authoring.inputs import Entry, entries_of, read_inputs
-from reefsynth.authoring.yaml_file import Node, read_yaml
+from reefsynth.authoring.rows import column
+from reefsynth.authoring.yaml_rows import rows_of
 from reefsynth.dataset.manifest import RECIPE
-from reefsynth.files import beside
+from reefsynth.fittings import Fittings
 from reefsynth.planning import Settings, safe_name
 from reefsynth.storage import locate, remote
+from reefsynth.vehicle_file import frame_called
+from reefsynth.yaml_file import Node, read_yaml
 from reefsynth_library.errors import ReefsynthError
-from reefsynth_library.spec import explain
+from reefsynth_library.spec import FILES, beside, explain
 
 PathLike = str | Path
 PLACES = ("out", "workdir", "base", "calibration", "model")
-KEYS = ("inputs", "descriptions", *PLACES, *Settings.model_fields)
+KEYS = ("inputs", "descriptions", *PLACES, *Fittings.__dataclass_fields__, *Settings.model_fields)
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Request:
     entries: list[Entry]
     name: str  # for the dataset, if it has no `out`
     settings: Settings
+    fittings: Fittings
     out: str | None = None
     workdir: str = "."
     base: str | None = None
@@ -44,6 +48,9 @@ class Request:
         """With the dataset's own settings where none is given, so that its scenes stay as they are."""
         if not self.calibration and (lens := next(out.glob("calibration.*"), None)):
             raise ReefsynthError(f"{out} was built with a calibration; pass --calibration {lens}")
+        for name, said in manifest.get("settings", {}).get("fittings", {}).items():
+            if name not in self.fittings.given:
+                raise ReefsynthError(f"{out} was built with --{name.replace('_', '-')} {said}; pass that again")
         given = self.settings.model_dump(exclude_unset=True)
         earlier = {key: said for key, said in manifest.get("settings", {}).items() if key in Settings.model_fields}
         return replace(self, settings=Settings.model_validate(earlier | {"scenes": None} | given))
@@ -74,7 +81,9 @@ def read_request(
     listed, files = filed.pop("description", None), filed.pop("inputs", None)
     if settings and (listed or files) and not (paths or described):
         paths = [beside(each.path, each.text) for each in (files.items() if files else ())]
-        entries = (read_inputs(paths, ()) if paths else []) + (entries_of(listed.path, listed.rows()) if listed else [])
+        entries = (read_inputs(paths, ()) if paths else []) + (
+            entries_of(listed.path, rows_of(listed)) if listed else []
+        )
         file = Path(settings).expanduser().resolve()
         name = f"{file.parent.name}-again" if file.name == RECIPE else file.stem
     else:
@@ -85,8 +94,9 @@ def read_request(
     filed = {key: node for key, node in filed.items() if key not in replaced}
     options |= {key: said for key, node in filed.items() if (said := _value(key, node))}
     places = {key: str(options.pop(key)) for key in PLACES if key in options}
+    fittings = Fittings.taken_from(options)
     try:
-        return Request(entries, safe_name(name), Settings(**options), **places)
+        return Request(entries, safe_name(name), Settings(**options), fittings, **places)
     except ValidationError as error:
         node = filed.get(str([*error.errors()[0]["loc"], ""][0]))
         raise ReefsynthError(f"{node.source}: {explain(error)}" if node else explain(error)) from None
@@ -95,7 +105,7 @@ def read_request(
 def _fields(path: Path) -> dict[str, Node]:
     if path.suffix.lower() not in (".yaml", ".yml", ".json"):
         raise ReefsynthError(f"{path}: settings go in a .yaml or .json file")
-    fields = {"description" if key == "describe" else key: node for key, node in read_yaml(path).fields().items()}
+    fields = {"description" if key == "describe" else key: node for key, node in read_yaml(path).fields(column).items()}
     for key, node in fields.items():
         if key not in (*KEYS, "description"):
             known = difflib.get_close_matches(key, KEYS, 1) or KEYS
@@ -104,10 +114,10 @@ def _fields(path: Path) -> dict[str, Node]:
 
 
 def _value(key: str, node: Node) -> Any:
-    if key == "size" and node.is_list:
+    if key in ("size", "sensors") and node.is_list:
         return [each.text for each in node.items()]
     text = node.text.strip()
-    if key in PLACES:
+    if key in (*PLACES, *FILES) and not (key == "vehicle" and frame_called(text)):
         is_path = text and "://" not in text and (key != "model" or text.lower().endswith(".gguf"))
         return beside(node.path, text) if is_path else text
     return text.lower()

@@ -12,10 +12,11 @@ import pycolmap
 import pytest
 import supervision as sv
 import torch
+from evo.core.trajectory import PosePath3D
 from evo.tools.file_interface import read_tum_trajectory_file
 
 import reefsynth
-from helpers import kept, stem
+from helpers import kept, stem, write_spec
 from reefsynth import probe
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -111,6 +112,28 @@ def test_pycolmap(survey, tmp_path, split, model):
     for sample in part:
         image = read.find_image_with_name(f"{stem(sample)}.jpg")
         assert image.cam_from_world().inverse().matrix() == pytest.approx(sample.pose[:3], abs=1e-9)
+
+
+def test_pycolmap_recovers_the_route_from_the_images_alone(tmp_path):
+    calls = """oyster_bed(count=2500, side=6); scatter(kind=rock, count=10, side=6); set_bot_position(at=(-2, -1, 0.9));
+        travel(to=(1, -1)); travel(to=(1.5, 1.5)); set_motion(current=0.2, swell=0.2); set_water(visibility=5)"""
+    dive = reefsynth.build(write_spec(tmp_path / "a.json", calls), workdir=tmp_path, scenes=1, rate=3)
+    folder = next(reefsynth.export(dive, "tum", tmp_path / "tum").root.glob("a-*"))
+    pycolmap.extract_features(
+        database := tmp_path / "colmap.db", folder / "rgb", camera_mode=pycolmap.CameraMode.SINGLE
+    )
+    pycolmap.match_sequential(database)
+    model = max(
+        pycolmap.incremental_mapping(database, folder / "rgb", tmp_path).values(), key=lambda m: m.num_reg_images()
+    )
+    centres = [image.projection_center() for image in sorted(model.images.values(), key=lambda image: image.name)]
+    true = read_tum_trajectory_file(folder / "groundtruth.txt")
+    assert len(centres) == len(dive)
+    found = PosePath3D(np.array(centres), true.orientations_quat_wxyz)
+    found.align(true, correct_scale=True)
+    worst = np.linalg.norm(found.positions_xyz - true.positions_xyz, axis=1).max()
+    print(f"{len(dive)} images, {true.path_length:.2f} m; at worst {worst:.4f} m off")
+    assert worst < 0.02 * true.path_length
 
 
 def test_motmetrics(survey, tmp_path):

@@ -1,7 +1,6 @@
 """Functions that command the vehicle."""
 
 import math
-from dataclasses import replace
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -22,9 +21,11 @@ class Move(Call):
     altitude: Height | None = optional("Height above the seabed.")
     speed: Speed | None = optional("Cruising speed.")
 
-    def fly(self, draft: Draft, xy: Floats, to: Place | None = None, facing: Floats | None = None) -> None:
+    def fly(
+        self, draft: Draft, xy: Floats, to: Place | None = None, facing: Floats | None = None, loose: bool = False
+    ) -> None:
         speed = float(self.speed) if self.speed else None
-        draft.fly(self.function, xy, facing, altitude=height_of(to, self.altitude), speed=speed)
+        draft.fly(self.function, xy, facing, loose, altitude=height_of(to, self.altitude), speed=speed)
 
 
 class SetBotPosition(Move):
@@ -121,8 +122,8 @@ class Orbit(Move, Circle):
             raise SceneError(f"the laps add up to over {MAX_ROUTE_M:,} m; fly fewer or smaller ones")
         dx, dy = draft.bot_xy - centre if draft.legs else (1, 0)
         inward = self.facing == "centre" if self.facing else len(central) > 0
-        self.fly(draft, circle(centre, radius, math.atan2(dy, dx), laps), self.centre, centre if inward else None)
-        draft.legs[-1] = replace(draft.legs[-1], may_close_in=not (self.radius or self.diameter))
+        xy = circle(centre, radius, math.atan2(dy, dx), laps)
+        self.fly(draft, xy, self.centre, centre if inward else None, loose=not (self.radius or self.diameter))
 
 
 class SetYaw(Call):

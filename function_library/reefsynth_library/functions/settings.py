@@ -4,26 +4,29 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
+from reefsynth_library.devices import Grade
 from reefsynth_library.dice import Dice
 from reefsynth_library.draft import Draft
 from reefsynth_library.errors import SceneError
-from reefsynth_library.functions.base import Call, KindName, Share, Tilt, optional
+from reefsynth_library.functions.base import Call, Direction, KindName, Share, Tilt, optional
 from reefsynth_library.quantity import Measure, Quantity
 
 Colour = Literal["blue", "teal", "green", "olive", "brown", "grey"]
 Jerlov = Literal["I", "IB", "II", "III", "1C", "3C", "5C", "7C", "9C"]
 Material = Literal["mud", "sand", "gravel", "shell"]
 Sky = Literal["overcast", "sun", "night"]
+Strength = Literal["calm", "gentle", "strong"]
+Frame = Literal["heavy", "bluerov2"]
 
 
 class Setting(Call):
-    rivals: ClassVar[tuple[str, ...]] = ()  # ways to say one thing, of which the last call's wins
+    rivals: ClassVar[tuple[tuple[str, ...], ...]] = ()  # ways to say one thing, of which the last call's wins
 
     def run(self, draft: Draft, dice: Dice) -> None:
         # Ranges stay open here, because each water variant draws them afresh.
         said = {name: argument for name, argument in self if argument is not None}
         before = draft.settings.get(self.function, {})
-        outdated = self.rivals if said.keys() & set(self.rivals) else ()
+        outdated = [name for group in self.rivals if said.keys() & set(group) for name in group]
         draft.settings[self.function] = {name: before[name] for name in before if name not in outdated} | said
 
     @classmethod
@@ -42,7 +45,7 @@ class SetWater(Setting):
     depth: Annotated[Quantity, Measure("m", 0.5, 300)] | None = optional("From the surface to the mean seabed.")
     snow: Share | None = optional("Marine snow, from none to a blizzard.")
 
-    rivals = ("visibility", "clarity")
+    rivals = (("visibility", "clarity"),)
 
 
 class SetSeabed(Setting):
@@ -56,7 +59,7 @@ class SetSeabed(Setting):
     shell_hash: Share | None = optional("Chips of broken shell.")
     fouling: Share | None = optional("Algae, sponge and barnacles.")
 
-    rivals = ("terrain", "relief")
+    rivals = (("terrain", "relief"),)
 
 
 class SetLight(Setting):
@@ -93,9 +96,12 @@ class SetCamera(Setting):
     noise: Share | None = optional("Sensor noise.")
     blur: Annotated[Quantity, Measure("px", 0, 10)] | None = optional("Lens blur, as a Gaussian's sigma.")
     shutter: Annotated[Quantity, Measure("s", 0, 0.2)] | None = optional("Exposure time, for motion blur.")
+    rate: Annotated[Quantity, Measure("Hz", 0.01, 120, fixed=True)] | None = optional(
+        "Photos a second, by each camera."
+    )
     jpeg: Annotated[Quantity, Measure("", 5, 100, whole=True)] | None = optional("JPEG quality.")
 
-    rivals = ("looking", "tilt", "down")
+    rivals = (("looking", "tilt", "down"),)
     alternatives = (("tilt", "down"),)
 
     @model_validator(mode="after")
@@ -106,15 +112,54 @@ class SetCamera(Setting):
 
 
 class SetVehicle(Setting):
-    """Fly an imported model in place of the BlueROV."""
+    """Choose the vehicle. By default it is the BlueROV2 Heavy."""
 
     function: Literal["set_vehicle"] = "set_vehicle"
-    kind: KindName = Field(description="Its size sets the clearance, and the camera is on its nose.")
+    frame: Frame | None = optional("bluerov2 is the standard frame, with six thrusters, which cannot hold a pitch.")
+    kind: KindName | None = optional("An imported model. Its size sets the clearance, and the camera is on its nose.")
 
     def run(self, draft: Draft, dice: Dice) -> None:
-        if not (draft.kinds[self.kind].mesh or self.kind == "bluerov"):
+        if self.kind and not (draft.kinds[self.kind].mesh or self.kind == "bluerov"):
             raise SceneError(f"a {self.kind} is no vehicle; add one with `reefsynth import`")
         super().run(draft, dice)
+
+
+class SetMotion(Setting):
+    """Set how the vehicle follows its route, and the water that pushes it off."""
+
+    function: Literal["set_motion"] = "set_motion"
+    motion: Literal["dynamic", "exact"] | None = optional("By its thrusters, or exactly and undisturbed.")
+    current: Annotated[Quantity, Measure("m/s", 0, 3)] | None = optional("Speed of the water.")
+    flow: Strength | None = optional("Where no current is given.")
+    current_to: Direction | None = optional("The way that it flows.")
+    current_from: Direction | None = optional("The same, by where it comes from.")
+    swell: Annotated[Quantity, Measure("m", 0, 10)] | None = optional("Wave height, from trough to crest.")
+    period: Annotated[Quantity, Measure("s", 2, 30)] | None = optional("Of the swell.")
+    waves: Strength | None = optional("Where no swell is given.")
+
+    rivals = (("current", "flow"), ("swell", "waves"), ("current_to", "current_from"))
+    alternatives = (("current_to", "current_from"),)
+
+
+class SetSensors(Setting):
+    """Record sensors and further cameras. Only the main camera records unless it is asked."""
+
+    function: Literal["set_sensors"] = "set_sensors"
+    suite: Literal["navigation", "all"] | None = optional("IMU, pressure, DVL and altimeter; or both sonars too.")
+    imu: bool | None = optional("Gyroscopes and accelerometers.")
+    grade: Grade | None = optional("Of the IMU; stock is the BlueROV2's own.")
+    imu_rate: Annotated[Quantity, Measure("Hz", 1, 1000, fixed=True)] | None = optional("Readings a second.")
+    pressure: bool | None = optional("The depth sensor.")
+    dvl: bool | None = optional("Doppler velocity log.")
+    altimeter: bool | None = optional("Single-beam echo sounder.")
+    multibeam: bool | None = optional("Soundings across the track.")
+    sonar: bool | None = optional("Forward-looking imaging sonar.")
+    sonar_range: Annotated[Quantity, Measure("m", 0.5, 120, fixed=True)] | None = optional("How far it images.")
+    noiseless: bool | None = optional("Sensors read the truth.")
+    stereo: bool | None = optional("A left and a right camera, in place of the main one.")
+    baseline: Annotated[Quantity, Measure("m", 0.01, 2, fixed=True)] | None = optional("Between those two.")
+    forward_camera: bool | None = optional("A level camera, in place of the main one.")
+    down_camera: bool | None = optional("A further camera that looks straight down.")
 
 
 class SetDataset(Setting):

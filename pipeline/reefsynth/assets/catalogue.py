@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from reefsynth.assets import benthos, bivalves, imported, vessels
 from reefsynth.assets.mesh import Mesh
+from reefsynth.files import fingerprint
 from reefsynth_library.dice import stable_seed
 from reefsynth_library.kinds import KINDS, STATES, Kinds
 from reefsynth_library.objects import Floats, Objects, of_kind
@@ -52,7 +53,7 @@ _numbering = threading.Lock()
 
 def _imported_form(path: Path) -> int:
     with _numbering:
-        if (key := imported.fingerprint(path)) not in _imported:
+        if (key := fingerprint(path)) not in _imported:
             _imported[key] = SEABED + 1 + len(_imported), imported.read_mesh(path).normalised()
         return _imported[key][0]
 

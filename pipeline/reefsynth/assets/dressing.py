@@ -4,14 +4,15 @@ from functools import lru_cache
 
 import numpy as np
 
-from reefsynth.assets.catalogue import FAMILIES, FIRST, chance, proxy
+from reefsynth.assets.catalogue import FAMILIES, FIRST, FORMS, chance, proxy
 from reefsynth.assets.mesh import noise
 from reefsynth_library.dice import stable_seed
 from reefsynth_library.objects import OBJECT, Floats, Objects, half_heights, of_kind, rotation_matrices
 from reefsynth_library.seabed import Seabed
 
-# Pieces of seabed are real geometry only this near the camera. Farther off, the seabed's texture stands in.
+# Pieces of seabed are real geometry only this near the vehicle. Farther off, the seabed's texture stands in.
 NEAR_M = 2
+LITTER_FORMS = [form for form, (family, _) in enumerate(FORMS) if family in ("chip", "pebble", "clod")]
 
 
 def growth(objects: Objects, seabed: Seabed) -> Objects:
@@ -44,15 +45,20 @@ def _overgrowth(wreck: Objects, seabed: Seabed) -> Objects:
     return _pieces(tufts, form, wreck["size"] * 0.027 * rng.lognormal(0, 0.4, len(tufts)))
 
 
-def litter(bed: Seabed, camera: Floats) -> Objects:
-    """The pieces of seabed near the camera."""
-    x, y = np.floor(camera[:2]).astype(int).tolist()
+def squares_near(vehicle: Floats) -> list[tuple[int, int]]:
+    x, y = (
+        np.floor(vehicle[:2] + 1e-9).astype(int).tolist()
+    )  # so that rounding cannot part two cameras at a whole metre
     steps = range(-NEAR_M, NEAR_M + 1)
-    return np.concatenate([_square_metre(bed, x + east, y + north) for east in steps for north in steps])
+    return [(x + east, y + north) for east in steps for north in steps]
+
+
+def litter(bed: Seabed, vehicle: Floats) -> Objects:
+    return np.concatenate([square_metre(bed, *square) for square in squares_near(vehicle)])
 
 
 @lru_cache(maxsize=256)
-def _square_metre(bed: Seabed, x: int, y: int) -> Objects:
+def square_metre(bed: Seabed, x: int, y: int) -> Objects:
     # By family: pieces a square metre, their usual size, and how far their centre stands up, in sizes.
     recipe = {
         "chip": (260 * bed.shell_hash**2, 0.013, 0.06),

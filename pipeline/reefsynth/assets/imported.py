@@ -1,6 +1,5 @@
 """The meshes of imported kinds: PLY files in metres, with x forward, z up and a colour at each vertex."""
 
-import hashlib
 import shutil
 from functools import cache
 from pathlib import Path
@@ -8,24 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from reefsynth.assets.mesh import Mesh
-from reefsynth.files import replacing, write_text
+from reefsynth.files import fingerprint, replacing, write_text
 from reefsynth_library.errors import ReefsynthError
 from reefsynth_library.kinds import KINDS, Kinds, imported_kind
 from reefsynth_library.spec import Spec
 
 FOLDER = "kinds"
 GRIP = 0.35  # silt and fouling take less hold than on shell, so that a model keeps its own look
-
-
-def fingerprint(path: Path) -> str:
-    """A key for the file's content."""
-    status = path.stat()
-    return _fingerprint(path, status.st_mtime_ns, status.st_size)
-
-
-@cache
-def _fingerprint(path: Path, *_version: int) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()[:12]
 
 
 def read_mesh(path: Path) -> Mesh:
@@ -60,12 +48,14 @@ def library(specs: Path) -> dict[str, Path]:
     return {path.stem: path.resolve() for path in meshes if "-" not in path.stem}
 
 
-def save_with_meshes(spec: Spec, path: Path) -> None:
-    """Write a spec with copies of its meshes beside it, so that its folder can be moved."""
-    spec = spec.without_unused_kinds()
-    copies = {name: path.parent / FOLDER / f"{name}-{fingerprint(mesh)}.ply" for name, mesh in spec.kinds.items()}
-    for name, copy in copies.items():
-        if not copy.exists():
+def save_with_files(spec: Spec, path: Path) -> None:
+    """Write a spec with copies of its meshes and other files beside it, so that its folder can be moved."""
+
+    def copied(name: str, file: Path) -> Path:
+        folder = FOLDER if spec.kinds.get(name) == file else "files"
+        if not (copy := path.parent / folder / f"{name}-{fingerprint(file)}{file.suffix}").exists():
             with replacing(copy) as scratch:
-                shutil.copyfile(spec.kinds[name], scratch)
-    write_text(path, spec.model_copy(update={"kinds": copies}).dumps(path.parent))
+                shutil.copyfile(file, scratch)
+        return copy
+
+    write_text(path, spec.without_unused_kinds().relinked(copied).dumps(path.parent))

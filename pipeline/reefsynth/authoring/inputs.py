@@ -7,10 +7,10 @@ from pathlib import Path
 
 from reefsynth.authoring import tables
 from reefsynth.authoring.rows import Row
-from reefsynth.authoring.yaml_file import read_yaml_rows
-from reefsynth.files import beside, read_text
+from reefsynth.authoring.yaml_rows import read_yaml_rows
+from reefsynth.files import read_text
 from reefsynth_library.errors import ReefsynthError
-from reefsynth_library.spec import read_spec
+from reefsynth_library.spec import beside, read_spec
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
+from reefsynth.files import heading
 from reefsynth_library.errors import ReefsynthError
 from reefsynth_library.spec import explain
 
@@ -51,9 +52,8 @@ class Row(BaseModel, frozen=True):
     split: Split | None = None
 
 
-def column(heading: str) -> str:
-    name = "_".join(unicodedata.normalize("NFKC", heading).casefold().replace("-", " ").strip(" #:\ufeff").split())
-    return _ALSO_CALLED.get(name, name)
+def column(text: str) -> str:
+    return _ALSO_CALLED.get(name := heading(text), name)
 
 
 def check_columns(source: str, names: Iterable[str]) -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import cv2
 
-from reefsynth.assets.imported import save_with_meshes
+from reefsynth.assets.imported import save_with_files
 from reefsynth.authoring.author import starting_spec
 from reefsynth.authoring.checks import Refusal
 from reefsynth.authoring.inputs import read_lines
@@ -53,7 +53,7 @@ class Chat:
         if (path := _as_spec(path)).exists() and path not in self.saved:
             raise Refusal(f"{path} is there already; choose another name")
         try:
-            save_with_meshes(self.conversation.now.spec, path)
+            save_with_files(self.conversation.now.spec, path)
         except OSError as error:
             raise Refusal(f"cannot write {path}: {error.strerror}; save under another name") from None
         self.saved.add(path)

@@ -10,7 +10,7 @@ from reefsynth_library.errors import ReefsynthError
 
 app = typer.Typer()
 
-Format = Literal["coco", "yolo", "yolo-seg", "yolo-obb", "semantic", "mot", "tum", "colmap", "huggingface"]
+Format = Literal["coco", "yolo", "yolo-seg", "yolo-obb", "semantic", "mot", "tum", "colmap", "huggingface", "rosbag"]
 Folder = Annotated[str, Argument(help="A dataset's folder or URL.")]
 Where = Annotated[list[str] | None, Option(help='A condition on any column, such as "visibility<3". May be repeated.')]
 MinVisible = Annotated[float | None, Option(help="Least visible fraction of a label.")]
@@ -64,7 +64,7 @@ def export(
     from reefsynth.dataset.schema import listed
 
     done = export(**options)
-    if format not in ("tum", "colmap"):
+    if format not in ("tum", "colmap", "rosbag"):
         print(f"Labels: {listed(done.labels)}. Left out: {listed(done.left_out)}.", file=sys.stderr)
     if format.startswith("yolo") and (absent := {"train", "val"} - done.images.keys()):
         print(f"There are no {min(absent)} images, which YOLO needs to train; build with --scenes 2.", file=sys.stderr)

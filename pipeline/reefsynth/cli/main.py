@@ -38,6 +38,12 @@ Frames = Annotated[int | None, Option(help="Poses in each scene, evenly spread. 
 Size = Annotated[str | None, Option(metavar="WxH", help="Default: 640x480.")]
 Device = Literal["auto", "cpu", "cuda", "optix", "hip", "metal"]
 Axis = Literal["x", "y", "z", "-x", "-y", "-z"]
+Vehicle = Annotated[str | None, Option(help="A vehicle file, or heavy or bluerov2. Default: heavy.")]
+Sensors = Annotated[str | None, Option(help="What to record too, such as imu,dvl,sonar,stereo, or all.")]
+Motion = Annotated[Literal["dynamic", "exact"] | None, Option(help="By its thrusters, or exactly on its route.")]
+Bathymetry = Annotated[Path | None, Option(help="A GeoTIFF or XYZ file, as the seabed.")]
+Values = Annotated[Literal["depths", "heights"] | None, Option(help="Default: depths if they are positive.")]
+Track = Annotated[Path | None, Option(help="A CSV or TUM log, as the route.")]
 Seed = Annotated[int | None, Option(help="Another seed gives other layouts.")]
 
 
@@ -55,6 +61,13 @@ def build(
     waters: Annotated[int | None, Option(help="Images of each pose, each in another water. Default: 1.")] = None,
     quality: Annotated[Literal["draft", "standard", "reference"] | None, Option(help="Default: standard.")] = None,
     calibration: Annotated[Path | None, Option(help="Your camera's OpenCV or ROS calibration file.")] = None,
+    rate: Annotated[str | None, Option(metavar="HZ", help="Photos a second, in place of an even spread.")] = None,
+    vehicle: Vehicle = None,
+    sensors: Sensors = None,
+    motion: Motion = None,
+    bathymetry: Bathymetry = None,
+    bathymetry_values: Values = None,
+    track: Track = None,
     min_visible: MinVisible = None,
     min_contrast: MinContrast = None,
     min_area: MinArea = None,
@@ -163,14 +176,22 @@ def inspect(
     plot: Annotated[Path | None, Option(help="Where the top-down plot goes. Default: under renders/.")] = None,
     scene: Annotated[int, Option(min=0, help="Which of its layouts.")] = 0,
     seed: Seed = 0,
+    vehicle: Vehicle = None,
+    sensors: Sensors = None,
+    motion: Motion = None,
+    bathymetry: Bathymetry = None,
+    bathymetry_values: Values = None,
+    track: Track = None,
     workdir: Workdir = Path(),
 ) -> None:
     """Show what a spec means, without rendering."""
+    options = dict(locals())
     from reefsynth import readback, world
     from reefsynth.cli.terminal import say
+    from reefsynth.fittings import Fittings
     from reefsynth_library.spec import read_spec
 
-    read = read_spec(spec)
+    read = Fittings.taken_from(options).applied_to(read_spec(spec))
     try:
         built = world.build_scene(read, read.layout_seed(seed or 0, scene))
     except SceneError as error:

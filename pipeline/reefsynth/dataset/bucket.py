@@ -15,7 +15,7 @@ from reefsynth.dataset import checksums
 from reefsynth.dataset.manifest import FORMAT, FORMAT_VERSION, MANIFEST, read_manifest
 from reefsynth.storage import files_under
 
-_PICTURE = re.compile(r"(images|masks|depth)/[\w-]+-\d{4,}_[0-9a-f]{8}_\d{6}(_\d+\.jpg|\.png)")
+_PICTURE = re.compile(r"(images|masks|depth|sonar)/[\w-]+-\d{4,}_[0-9a-f]{8}_\d{6}(_\d+|-[\w-]+)?\.(jpg|png)")
 
 
 @contextmanager

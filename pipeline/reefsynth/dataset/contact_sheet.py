@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reefsynth.dataset.index import Index
-from reefsynth.dataset.overlay import jpeg, labelled
+from reefsynth.dataset.overlay import labelled
 from reefsynth.dataset.sample import Sample
+from reefsynth.imaging.encoding import jpeg
 
 COLUMNS, ROWS, TILE_PX = 4, 4, 480
 

@@ -1,6 +1,6 @@
 """A dataset's tables. Labels are read a row group at a time, so that a sample costs the same at any size."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from reefsynth.dataset.filters import Filter
 from reefsynth.dataset.sample import Sample, read_sample
-from reefsynth.dataset.schema import TABLES
+from reefsynth.dataset.schema import ALL, TABLES
 from reefsynth.storage import remote
 from reefsynth_library.errors import ReefsynthError
 
@@ -21,10 +21,19 @@ GROUPS_KEPT = 1024  # of labels: about 250 MB
 
 
 class Index:
-    """`frames` are the chosen images, or None for all. `filters` choose among their labels."""
+    """`frames` are the chosen images, or None for all. `filters` choose among their labels.
 
-    def __init__(self, root: Path, frames: pd.DataFrame | None = None, filters: Sequence[Filter] = ()) -> None:
-        self.root, self.filters = root, filters
+    `check` raises for a scene whose files are no longer those of these tables.
+    """
+
+    def __init__(
+        self,
+        root: Path,
+        frames: pd.DataFrame | None = None,
+        filters: Sequence[Filter] = (),
+        check: Callable[[str], None] = lambda scene: None,
+    ) -> None:
+        self.root, self.filters, self._check = root, filters, check
         self._open, self._group = cache(self._opened), lru_cache(GROUPS_KEPT)(self._read_group)
         self._bounds, self._whole = cache(self._read_bounds), frames is None
         self.frames: pd.DataFrame = (
@@ -86,22 +95,24 @@ class Index:
         return self.of_scenes("objects", self.frames.scene_id.unique())
 
     def of_scenes(self, name: str, scenes: Iterable[str]) -> pd.DataFrame:
-        """Rows of `objects` or `routes`. The second is optional."""
-        parts, wanted = [TABLES[name].empty_table()], np.array(sorted(scenes), str)
+        """Rows of `objects`, or of one of the optional tables."""
+        parts, wanted = [ALL[name].empty_table()], np.array(sorted(scenes), str)
         if name == "objects" or (self.root / f"{name}.parquet").exists():
             least, greatest = (bounds.astype(str) for bounds in self._bounds(name, "scene_id"))
             filters = [Filter(name, "scene_id", "=", pa.array(wanted)), *(f for f in self.filters if f.table == name)]
             for group in np.flatnonzero(wanted.searchsorted(least) < wanted.searchsorted(greatest, "right")).tolist():
                 rows = self._open(name).read_row_group(group)
                 parts.append(rows.filter(np.all([each.passes(rows[each.column]) for each in filters], axis=0)))
-        return pa.concat_tables(parts).to_pandas()
+        return pa.concat_tables(parts, promote_options="default").to_pandas()
 
     @cached_property
     def _columns(self) -> dict[str, Any]:
         return {name: column.to_numpy() for name, column in self.frames.items() if name in TABLES["frames"].names}
 
     def row(self, position: int) -> dict[str, Any]:
-        return {name: column.item(position) for name, column in self._columns.items()}
+        row = {name: column.item(position) for name, column in self._columns.items()}
+        self._check(row["scene_id"])
+        return row
 
     def sample(self, position: int, pictures: Path | None = None) -> Sample:
         row = self.row(position)

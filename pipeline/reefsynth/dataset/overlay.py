@@ -27,7 +27,3 @@ def labelled(image: NDArray[np.uint8], labels: pd.DataFrame, scale: float = 1) -
 def scaled(image: np.ndarray, scale: float, interpolation: int = cv2.INTER_AREA) -> np.ndarray:
     height, width = (max(1, int(side * scale)) for side in image.shape[:2])
     return cv2.resize(image, (width, height), interpolation=interpolation)
-
-
-def jpeg(image: np.ndarray, quality: int = 90) -> bytes:
-    return cv2.imencode(".jpg", image[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import numbers
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
@@ -44,7 +44,7 @@ class Dataset:
 
         if not self._index or self._index[0] != os.getpid():
             root = locate(str(self.root), reading=True) if self._index else self.root
-            self._index = os.getpid(), Index(root, self._frames, self._filters)
+            self._index = os.getpid(), Index(root, self._frames, self._filters, self._check_current)
         return self._index[1]
 
     @property
@@ -62,6 +62,20 @@ class Dataset:
     @property
     def routes(self) -> pd.DataFrame:
         return self.index.of_scenes("routes", self.frames.scene_id.unique())
+
+    @property
+    def sensors(self) -> list[str]:
+        """The tables that `sensor` can read."""
+        return self.manifest.get("sensors", [])
+
+    def sensor(self, table: str) -> pd.DataFrame:
+        """A table from `sensors/`, for every scene that has an image here."""
+        if table not in self.sensors:
+            hint = f"use one of {', '.join(self.sensors)}, or " * bool(self.sensors)
+            raise ReefsynthError(f"{self.root} has no table {table!r}; {hint}build it with --sensors")
+        for scene in (scenes := self.frames.scene_id.unique()):
+            self._check_current(scene)
+        return self.index.of_scenes(f"sensors/{table}", scenes)
 
     def where(self, *conditions: str, **values: Any) -> Dataset:
         """The part that meets conditions such as `"visibility < 3"` and `split="train"`.
@@ -96,7 +110,6 @@ class Dataset:
     def __getitem__(self, which: Any) -> Sample | Dataset:
         """A sample, or the part that a slice, some positions or a flag for each image selects."""
         if isinstance(which, numbers.Integral) or getattr(which, "ndim", None) == 0:
-            self._check_current(self.index.row(int(which))["scene_id"])
             return self.index.sample(int(which))
         return self._part(self.frames.iloc[which if isinstance(which, slice) else list(which)])
 
@@ -128,6 +141,14 @@ class Dataset:
         from reefsynth.dataset.contact_sheet import contact_sheet
 
         return contact_sheet(self.index) if len(self) else None
+
+
+def meeting(datasets: Sequence[Dataset], where: str | Sequence[str]) -> list[Dataset]:
+    """The part of each that meets the conditions of --where."""
+    parts = [each.where(*([where] if isinstance(where, str) else where)) for each in datasets]
+    if not any(map(len, parts)):
+        raise ReefsynthError("no image meets the conditions; loosen --where")
+    return parts
 
 
 def load(root: str | Path) -> Dataset:

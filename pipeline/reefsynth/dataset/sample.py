@@ -12,8 +12,9 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from reefsynth.dataset.overlay import jpeg, labelled
+from reefsynth.dataset.overlay import labelled
 from reefsynth.imaging.camera import Camera
+from reefsynth.imaging.encoding import jpeg
 from reefsynth_library.errors import ReefsynthError
 from reefsynth_library.objects import Floats
 
@@ -118,23 +119,26 @@ def camera_of(row: Mapping[str, Any]) -> Camera:
     return _camera(*(row[name] for name in ("width", "height", "fx", "fy", "cx", "cy")), lens)
 
 
-def pose_of(row: Mapping[str, Any]) -> Floats:
+def pose_of(row: Mapping[str, Any], of: str = "cam") -> Floats:
     from scipy.spatial.transform import Rotation  # slow to import
 
     pose = np.eye(4)
-    pose[:3, :3] = Rotation.from_quat([row[f"cam_q{part}"] for part in "xyzw"]).as_matrix()
-    pose[:3, 3] = [row[f"cam_{axis}"] for axis in "xyz"]
+    pose[:3, :3] = Rotation.from_quat([row[f"{of}_q{part}"] for part in "xyzw"]).as_matrix()
+    pose[:3, 3] = [row[f"{of}_{axis}"] for axis in "xyz"]
     return pose
 
 
-def read_picture(path: Path) -> Any:
-    """RGB for an image, and as it is stored for a mask or depth."""
+def decoded(path: Path) -> Any:
+    """RGB for an image, as it is stored for a mask or depth, and None if it is missing or damaged."""
     try:
         content = np.frombuffer(path.read_bytes(), np.uint8)
-        pixels = cv2.imdecode(content, cv2.IMREAD_UNCHANGED if path.suffix == ".png" else cv2.IMREAD_COLOR_RGB)
+        return cv2.imdecode(content, cv2.IMREAD_UNCHANGED if path.suffix == ".png" else cv2.IMREAD_COLOR_RGB)
     except (FileNotFoundError, cv2.error):
-        pixels = None
-    if pixels is None:
+        return None
+
+
+def read_picture(path: Path) -> Any:
+    if (pixels := decoded(path)) is None:
         raise ReefsynthError(f"{path} is missing or damaged; the command that built it mends it")
     return pixels
 

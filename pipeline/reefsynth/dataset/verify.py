@@ -6,13 +6,13 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 import pyarrow.parquet as pq
 from scipy.ndimage import find_objects
 
 from reefsynth.dataset import checksums
 from reefsynth.dataset.reader import Dataset
+from reefsynth.dataset.sample import decoded
 
 _LABEL = ["mask_value", "x", "y", "w", "h", "area"]
 
@@ -52,8 +52,7 @@ def _label_faults(dataset: Dataset, damaged: set[str]) -> Iterator[str]:
         for column in ("mask", "image", "depth")[: 1 if dataset.manifest.get("checksums") else 3]:
             if (name := frame[column]) in damaged:
                 continue
-            content = (root / name).read_bytes() if (root / name).is_file() else b""
-            pixels = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED) if content else None
+            pixels = decoded(root / name)
             if pixels is None or pixels.shape[:2] != (frame["height"], frame["width"]):
                 yield f"{name}: missing, unreadable or of the wrong size"
             elif column == "mask" and (odd := listed ^ _measured(pixels)):

@@ -14,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from reefsynth.assets.imported import save_with_meshes
+from reefsynth.assets.imported import save_with_files
 from reefsynth.dataset import checksums, schema
 from reefsynth.dataset.bucket import uploaded
 from reefsynth.dataset.coco import CocoWriter, Thresholds, category_ids
@@ -23,7 +23,7 @@ from reefsynth.dataset.folder import staged
 from reefsynth.dataset.index import Index
 from reefsynth.dataset.manifest import FORMAT, FORMAT_VERSION, MANIFEST, RECIPE, SPLITS, read_manifest
 from reefsynth.dataset.numbering import first_ids
-from reefsynth.dataset.schema import TABLES, listed
+from reefsynth.dataset.schema import ALL, PICTURES, TABLES, listed, with_columns
 from reefsynth.rendering.shards import Shard, read_record, versions
 from reefsynth.storage import files_under, remote
 from reefsynth_library.errors import ReefsynthError
@@ -64,13 +64,14 @@ def write_dataset(
                 "labels_left_out": assembly.left_out,
                 "most_labels_in_an_image": assembly.densest,
                 "imported_kinds": [name for name in categories if name not in KINDS],
+                "sensors": [name.removeprefix("sensors/") for name in assembly.tables if name not in TABLES],
                 "meshes": sorted(path.relative_to(root).as_posix() for path in root.glob("specs/*/*")),
                 "scenes": sorted(scenes.values(), key=lambda scene: scene["image_ids"]),
             }
             (root / "contact_sheet.jpg").write_bytes(contact_sheet(Index(root), assembly.pictures))
             (root / "README.md").write_text(_readme(manifest), encoding="utf-8")
             (root / MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
-            index = [f"{name}.parquet" for name in TABLES] + [MANIFEST, *recipe]
+            index = [f"{name}.parquet" for name in assembly.tables] + [MANIFEST, *recipe]
             index += [
                 f"{folder}/{name}" for folder in ("annotations", "specs") for name, _ in files_under(root / folder)
             ]
@@ -98,7 +99,8 @@ class _Table:
     """Row groups of one size, however large or small the shards are."""
 
     def __init__(self, root: Path, name: str) -> None:
-        self.schema, self.rows = TABLES[name], GROUP_ROWS.get(name, 65_536)
+        self.schema, self.rows = ALL[name], GROUP_ROWS.get(name, 65_536)
+        (root / name).parent.mkdir(exist_ok=True)
         self.writer, self.held = pq.ParquetWriter(root / f"{name}.parquet", self.schema), self.schema.empty_table()
 
     def add(self, part: pa.Table) -> None:
@@ -121,7 +123,7 @@ class _Assembly:
         self, root: Path, pictures: Path, thresholds: Thresholds, categories: dict[str, int], stack: ExitStack
     ) -> None:
         self.root, self.pictures, self.thresholds = root, pictures, thresholds
-        self.tables = [stack.enter_context(closing(_Table(root, name))) for name in TABLES]
+        self.stack, self.tables = stack, dict[str, _Table]()
         self.coco = {split: stack.enter_context(CocoWriter(root, split, categories)) for split in SPLITS}
         self.copiers = stack.enter_context(ThreadPoolExecutor(COPIERS))
         self.images = dict.fromkeys(SPLITS, 0)
@@ -137,33 +139,42 @@ class _Assembly:
                 raise ReefsynthError(f"{folder / name} is damaged; the same command renders its shard again")
             return found
 
-        frames, labels, objects, route = (pq.read_table(pa.BufferReader(content(f"{name}.parquet"))) for name in TABLES)
+        def read(name: str) -> pq.ParquetFile:
+            return pq.ParquetFile(pa.BufferReader(content(f"{name}.parquet")))
+
+        frames, labels, objects, route = (read(name).read() for name in TABLES)
         if 0 in shard.frames:
             self.next_image, self.next_label = scene["image_ids"][0], scene["annotation_ids"][0]
             scene["objects"] = {each["values"]: each["counts"] for each in objects["kind"].value_counts().to_pylist()}
         if 0 in shard.frames and not (self.root / scene["spec"]).exists():
-            save_with_meshes(layout.spec, self.root / scene["spec"])
+            save_with_files(layout.spec, self.root / scene["spec"])
 
         prefix = f"/{layout.scene_id}_" + f"{shard.key[:8]}_" * remote(self.pictures)
-        targets = {name: name.replace("/", prefix) for name in crcs if "/" in name}
+        targets = {name: name.replace("/", prefix) for name in crcs if not name.endswith(".parquet")}
+        if "sensors/sonar.parquet" in crcs:
+            (self.root / "sonar").mkdir(exist_ok=True)
         # Copies, not links: editing one dataset in place must not change the shards or another dataset.
         list(self.copiers.map(lambda name: (self.pictures / targets[name]).write_bytes(content(name)), targets))
 
+        def placed(name: str, part: pa.Table) -> pa.Table:
+            files = {column: [targets[file] for file in part[column].to_pylist()] for column in PICTURES.get(name, ())}
+            return with_columns(part, scene_id=layout.scene_id, **files)
+
         image_ids = self.next_image + np.arange(len(frames))
-        files = {
-            column: [targets[name] for name in frames[column].to_pylist()] for column in ("image", "mask", "depth")
-        }
-        frames = _with(
-            frames, image_id=image_ids, **{name: scene[name] for name in ("scene_id", "split", "spec")}, **files
-        )
-        failures = self.thresholds.failures(labels, frames["width"][0].as_py() * frames["height"][0].as_py())
-        in_coco, rows = ~np.any(list(failures.values()), axis=0), labels["row"].to_numpy()
+        frames = placed("frames", with_columns(frames, image_id=image_ids, split=scene["split"], spec=scene["spec"]))
+        rows, pixels = labels["row"].to_numpy(), frames["width"].to_numpy() * frames["height"].to_numpy()
+        failures = self.thresholds.failures(labels, pixels[rows])
+        in_coco = ~np.any(list(failures.values()), axis=0)
         label_ids = self.next_label + np.arange(len(labels))
-        labels = _with(labels, annotation_id=label_ids, image_id=image_ids[rows], in_coco=in_coco)
+        labels = with_columns(labels, annotation_id=label_ids, image_id=image_ids[rows], in_coco=in_coco)
         self.coco[layout.split].add(frames.to_pylist(), (kept := labels.filter(in_coco)).to_pylist())
-        objects, route = (_with(table, scene_id=layout.scene_id) for table in (objects, route))
-        for table, part in zip(self.tables, (frames, labels, objects, route), strict=True):
-            table.add(part)
+        parts = frames, labels, placed("objects", objects), placed("routes", route)
+        for name, part in zip(TABLES, parts, strict=True):
+            self._table(name).add(part)
+        for name in (name for name in ALL if name not in TABLES and f"{name}.parquet" in crcs):
+            table = self._table(name)
+            for batch in read(name).iter_batches():
+                table.add(placed(name, pa.table(batch)))
 
         self.next_image += len(frames)
         self.next_label += len(labels)
@@ -173,20 +184,21 @@ class _Assembly:
         self.densest = max(self.densest, int(np.bincount(rows[in_coco]).max(initial=0)))
         return {target: crcs[name] for name, target in targets.items()}
 
-
-def _with(table: pa.Table, **columns: Any) -> pa.Table:
-    filled = {name: pa.repeat(v, len(table)) if isinstance(v, str) else v for name, v in columns.items()}
-    return pa.table(dict(zip(table.column_names, table.columns, strict=True)) | filled)
+    def _table(self, name: str) -> _Table:
+        if name not in self.tables:
+            self.tables[name] = self.stack.enter_context(closing(_Table(self.root, name)))
+        return self.tables[name]
 
 
 def _readme(manifest: dict[str, Any]) -> str:
+    sensors = f"\n- Tables in `sensors/`: {', '.join(manifest['sensors'])}" * bool(manifest["sensors"])
     return f"""# Synthetic underwater dataset
 
 Rendered by reefsynth {manifest["versions"]["reefsynth"]} from the specs in `specs/`. The labels come from the renderer.
 
 - Images: {listed(manifest["images"])}
 - Labels in the COCO files: {listed(manifest["labels_in_coco"])}
-- Left out of them, but in the masks and tables: {listed(manifest["labels_left_out"])}
+- Left out of them, but in the masks and tables: {listed(manifest["labels_left_out"])}{sensors}
 
 `annotations/` holds a COCO file for each split, with file names relative to this folder. `frames.parquet` has a row
 for each image, `annotations.parquet` for each visible object in an image, and `objects.parquet` for each object in a

@@ -13,6 +13,7 @@ from prefect import flow, get_run_logger, runtime
 from prefect.artifacts import create_image_artifact, create_progress_artifact, update_progress_artifact
 
 from reefsynth.building import build
+from reefsynth.fittings import Fittings
 from reefsynth.flows.pool import heartbeat
 from reefsynth.flows.render import render_shards
 from reefsynth.planning import Settings
@@ -56,6 +57,7 @@ def build_dataset(
     base: str | None = None,
     calibration: str | None = None,
     settings: Settings | None = None,
+    fittings: Fittings | None = None,
     settings_file: str | None = None,
 ) -> str:
     """Build a dataset, as `reefsynth build` does. A hosted model's key comes from the worker's environment."""
@@ -70,6 +72,7 @@ def build_dataset(
         reporter=RunReporter(),
         settings=settings_file,
         **settings.model_dump(exclude_unset=True) if settings else {},
+        **fittings.given if fittings else {},
     )
     sheet = base64.b64encode((dataset.root / "contact_sheet.jpg").read_bytes()).decode()
     create_image_artifact(f"data:image/jpeg;base64,{sheet}", description="Contact sheet")

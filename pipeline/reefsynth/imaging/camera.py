@@ -8,32 +8,10 @@ import cv2
 import numpy as np
 
 from reefsynth_library.errors import ReefsynthError
-from reefsynth_library.objects import Floats, rotation_matrices
+from reefsynth_library.objects import Floats
 
 WATER_INDEX = 1.34
 MAX_CANVAS = 6  # pinhole pixels rendered for each pixel of a distorted image
-LAMPS_M = np.array([[-0.17, -0.04, -0.03], [0.17, -0.04, -0.03]])  # in the camera's frame: they tilt with it
-LAMP_BEAM_DEG = 135.0
-_BODY_FROM_LEVEL_CAMERA = np.array([[0.0, 0, 1], [-1, 0, 0], [0, -1, 0]])
-
-
-@dataclass(frozen=True)
-class Pose:
-    """A frame's axes (as columns) and origin in its parent's frame."""
-
-    rotation: Floats
-    position: Floats
-
-    def __matmul__(self, child: "Pose") -> "Pose":
-        return Pose(self.rotation @ child.rotation, self.position + self.rotation @ child.position)
-
-    def into(self, points: Floats) -> Floats:
-        return (points - self.position) @ self.rotation
-
-
-def mount(tilt_deg: float, ahead_m: float) -> Pose:
-    """The camera on the vehicle, whose axes are x forward, y to port and z up."""
-    return Pose(rotation_matrices((0, tilt_deg, 0)) @ _BODY_FROM_LEVEL_CAMERA, np.array([ahead_m, 0, 0]))
 
 
 @dataclass(frozen=True)

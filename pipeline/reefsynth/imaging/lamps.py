@@ -1,12 +1,10 @@
 """The vehicle's lamps in water: their light crosses it twice, and lights the water on the way."""
 
-import math
-
 import cv2
 import numpy as np
 
-from reefsynth.imaging.camera import LAMP_BEAM_DEG, LAMPS_M
 from reefsynth.imaging.optics import LAMP_AT_1_M, WIDE_G, Optics
+from reefsynth.imaging.rig import Lamps
 from reefsynth.imaging.surfaces import Surfaces, blurred, coloured
 from reefsynth_library.objects import Floats
 
@@ -17,18 +15,19 @@ HALO_RAD = 0.16
 BEAM_LOSS, HALO_LOSS, REPEATS = 0.22, 0.3, 1.3
 
 
-def beam(points: Floats) -> Floats:
+def beam(lamps: Lamps, points: Floats) -> Floats:
     """(..., lamp): illuminance from each lamp at points in the camera's frame, with no water."""
-    offsets = points[..., None, :] - LAMPS_M.astype(np.float32)
+    offsets = points[..., None, :] - lamps.poses.position.astype(np.float32)
     squared = (offsets**2).sum(axis=-1)
-    edge = math.cos(math.radians(LAMP_BEAM_DEG / 2))
-    inside = np.clip((offsets[..., 2] / np.sqrt(squared) - edge) / (1 - edge), 0, 1)
-    return LAMP_AT_1_M * inside**2 * (3 - 2 * inside) / squared
+    edge, axes = np.cos(np.radians(lamps.beams_deg / 2)), lamps.poses.rotation[..., 2]
+    inside = np.clip((np.einsum("...li,li->...l", offsets, axes) / np.sqrt(squared) - edge) / (1 - edge), 0, 1)
+    return LAMP_AT_1_M * lamps.strengths * inside**2 * (3 - 2 * inside) / squared
 
 
 def illuminance(surfaces: Surfaces, optics: Optics, lamp_pass: Floats) -> Floats:
     loss = optics.absorption + BEAM_LOSS * optics.veiling
-    distance = np.minimum(cv2.sqrt(surfaces.range_m**2 + np.float32(LAMPS_M[0] @ LAMPS_M[0])), 60 / loss.max())
+    aside = np.float32((surfaces.lamps.poses.position**2).sum(axis=1).mean())
+    distance = np.minimum(cv2.sqrt(surfaces.range_m**2 + aside), 60 / loss.max())
     return cv2.exp(coloured(distance, -loss)) * (LAMP_AT_1_M * lamp_pass)[..., None]
 
 
@@ -41,13 +40,13 @@ def glow(surfaces: Surfaces, optics: Optics, leaving: Floats, formed: Floats) ->
     edges = range_m[..., None] * np.linspace(0, 1, STEPS + 1, dtype=np.float32) ** 2
     along = (edges[..., 1:] + edges[..., :-1]) / 2
     points = rays[:, :, None] * along[..., None]
-    offsets = points[..., None, :] - LAMPS_M.astype(np.float32)
+    offsets = points[..., None, :] - surfaces.lamps.poses.position.astype(np.float32)
     distance = np.linalg.norm(offsets, axis=-1)
     turn = -(offsets * rays[:, :, None, None]).sum(axis=-1) / distance
     phase = (1 - WIDE_G**2) / 4 / (1 + WIDE_G**2 - 2 * WIDE_G * turn) ** 1.5
     loss = (optics.absorption + BEAM_LOSS * optics.veiling).astype(np.float32)
     dimmed = np.exp(-(distance + along[..., None])[..., None] * loss)
-    steps = beam(points) * phase * np.diff(edges)[..., None]
+    steps = beam(surfaces.lamps, points).astype(np.float32) * phase * np.diff(edges)[..., None]
     backscatter = (REPEATS * optics.veiling * np.einsum("hwsl,hwslc->hwc", steps, dimmed)).astype(np.float32)
 
     kept = optics.absorption + HALO_LOSS * optics.veiling

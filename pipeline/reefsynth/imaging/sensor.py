@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from reefsynth.imaging.camera import Pose
 from reefsynth.imaging.surfaces import LUMA, Surfaces, blurred, coloured, luminance
 from reefsynth_library.conditions import Sensor
 from reefsynth_library.objects import Floats
+from reefsynth_library.poses import Pose
 
 MID_GREY = 0.17
 DARKEST = 2e-5  # the radiance below which automatic exposure runs out of gain: about a lux on the seabed
@@ -65,8 +65,3 @@ def expose(radiance: Floats, cast: Floats, sensor: Sensor, rng: np.random.Genera
     image += (0.9 * grain + 0.6 * tint) * np.float32(spread) * cv2.sqrt(np.maximum(image, 0) + np.float32(0.005))
     steps = np.clip(image * np.float32((TONES - 1) / WHITE) + np.float32(0.5), 0, TONES - 1)
     return _tone_curve(sensor.contrast).take(steps.astype(np.uint16)), (spread * MID_GREY**0.5 + 0.002) / gain
-
-
-def jpeg(image: NDArray[np.uint8], sensor: Sensor) -> bytes:
-    bgr = cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
-    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, int(sensor.jpeg)])[1].tobytes()

@@ -7,8 +7,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from reefsynth.imaging.camera import Camera, Pose
+from reefsynth.imaging.camera import Camera
+from reefsynth.imaging.rig import Lamps
 from reefsynth_library.objects import Floats
+from reefsynth_library.poses import Pose
 
 LUMA = np.array([0.2126, 0.7152, 0.0722], np.float32)
 
@@ -17,6 +19,7 @@ LUMA = np.array([0.2126, 0.7152, 0.0722], np.float32)
 class Surfaces:
     camera: Camera
     pose: Pose
+    lamps: Lamps
     far_m: float
     ids: NDArray[np.int32]  # 0 for the seabed, its dressing and open water
     depth: Floats  # planar; 0 where nothing was hit

@@ -1,13 +1,16 @@
 """From an image of object ids to a mask, boxes and areas."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import find_objects
 
 from reefsynth_library.errors import ReefsynthError
-from reefsynth_library.objects import Floats
+from reefsynth_library.kinds import STATES
+from reefsynth_library.objects import Floats, Objects
+from reefsynth_library.scene import Scene
 
 MAX_IN_FRAME = 2**16 - 1
 
@@ -32,6 +35,21 @@ class Instances:
     def sums(self, weights: Floats | None = None) -> Floats:
         """For each instance, the sum of an image over its pixels, or their number."""
         return np.bincount(self.mask.ravel(), None if weights is None else weights.ravel())[1:]
+
+    def objects(self, scene: Scene) -> Objects:
+        return scene.objects[np.searchsorted(scene.objects["id"], self.object_ids)]
+
+    def columns(self, scene: Scene) -> dict[str, Any]:
+        """What a camera's labels and a sonar's both have."""
+        objects = self.objects(scene)
+        return {
+            "object_id": self.object_ids,
+            "mask_value": np.arange(1, len(objects) + 1),
+            "category": np.array(list(scene.kinds))[objects["kind"]],
+            "state": np.array(STATES)[objects["state"]],
+            **dict(zip("xywh", self.boxes.T, strict=True)),
+            "area": self.sums(),
+        }
 
     def cut_by_border(self) -> NDArray[np.bool_]:
         low, high = self.boxes[:, :2], self.boxes[:, :2] + self.boxes[:, 2:]

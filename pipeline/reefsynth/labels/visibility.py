@@ -4,10 +4,11 @@ import numba
 import numpy as np
 
 from reefsynth.assets.catalogue import packed_proxies
-from reefsynth.imaging.camera import Camera, Pose
+from reefsynth.imaging.camera import Camera
 from reefsynth.imaging.surfaces import luminance
 from reefsynth.labels.instances import Instances
 from reefsynth_library.objects import Floats, Objects, rotation_matrices
+from reefsynth_library.poses import Pose
 
 GRID = 40  # samples across each silhouette
 

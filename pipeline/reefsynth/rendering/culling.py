@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from reefsynth.imaging.camera import Camera, Pose
+from reefsynth.imaging.camera import Camera
 from reefsynth_library.objects import Floats, Objects
+from reefsynth_library.poses import Pose
 
 SHADOW_REACH_M = 0.15  # objects this far outside the view, plus their own size, can still shade it
 TILE_M = 1.0

@@ -7,10 +7,12 @@ from typing import Literal
 from numpy.typing import NDArray
 
 from reefsynth.assets.mesh import Mesh
-from reefsynth.imaging.camera import Camera, Pose
+from reefsynth.imaging.camera import Camera
 from reefsynth.imaging.optics import Optics
+from reefsynth.imaging.rig import Lamps
 from reefsynth_library.conditions import Light
 from reefsynth_library.objects import Objects
+from reefsynth_library.poses import Pose
 from reefsynth_library.seabed import Seabed
 
 Quality = Literal["draft", "standard", "reference"]
@@ -37,6 +39,7 @@ class Shoot:
     objects: Objects
     camera: Camera  # a pinhole
     pose: Pose
+    lamps: Lamps
     far_m: float
     seed: int
     path: Path  # an EXR to render to, or a .blend to save

@@ -5,10 +5,10 @@ import shutil
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 
-from reefsynth.assets.imported import fingerprint
-from reefsynth.files import digest
+from reefsynth.files import digest, fingerprint
 from reefsynth.imaging.camera import Camera
 from reefsynth.rendering.shards import Layout, Shard, versions
 from reefsynth.storage import files_under, remote, store
@@ -21,20 +21,26 @@ FOLDER = "plans"
 def save_plan(shards: Sequence[Shard], renders: Path, out: Path) -> str:
     """Its name. The same build gives the same one."""
     first, specs = shards[0], {}
+
+    @cache
+    def shared(_name: str, file: Path) -> Path:
+        name = f"{fingerprint(file)}{file.suffix}.copy"  # so that no JSON is taken for a plan
+        store(renders / FOLDER / name, file.read_bytes())
+        return Path(name)
+
     for name, spec in {shard.layout.name: shard.layout.spec for shard in shards}.items():
-        meshes = {kind: Path(f"{fingerprint(mesh)}.ply") for kind, mesh in spec.kinds.items()}
-        for kind, mesh in meshes.items():
-            store(renders / FOLDER / mesh.name, spec.kinds[kind].read_bytes())
-        specs[name] = spec.model_copy(update={"kinds": meshes}).dumps()
+        specs[name] = spec.relinked(shared).dumps()
     plan = {
         "versions": versions(),
         "specs": specs,
         "seed": first.layout.build_seed,
         "calibration": first.calibration and asdict(first.calibration),
+        "size": first.size,
         "waters": first.waters,
         "quality": first.quality,
         "shards": [
-            (s.key, s.layout.name, s.layout.number, s.frames.start, s.frames.stop, s.of_frames, s.size) for s in shards
+            (s.key, s.layout.name, s.layout.number, s.frames.start, s.frames.stop, s.of_frames, s.pixels)
+            for s in shards
         ],
     }
     name = f"{digest(str(out))}-{digest(plan)}"
@@ -43,7 +49,7 @@ def save_plan(shards: Sequence[Shard], renders: Path, out: Path) -> str:
 
 
 def load_plan(renders: Path, name: str, keys: Sequence[str], scratch: Path) -> list[Shard]:
-    """Some of a plan's shards, with their meshes copied to `scratch`."""
+    """Some of a plan's shards, with their specs' files copied to `scratch`."""
     try:
         plan = json.loads((renders / FOLDER / f"{name}.json").read_bytes())
     except FileNotFoundError:
@@ -52,14 +58,17 @@ def load_plan(renders: Path, name: str, keys: Sequence[str], scratch: Path) -> l
     lens = plan["calibration"] and Camera(
         **plan["calibration"] | {"distortion": tuple(plan["calibration"]["distortion"])}
     )
-    for key, spec_name, number, start, stop, frames, size in (row for row in plan["shards"] if row[0] in wanted):
+    rest = plan["size"] and tuple(plan["size"]), lens, plan["waters"], plan["quality"]
+
+    def fetched(_name: str, file: Path) -> Path:
+        (scratch / file.stem).write_bytes((renders / FOLDER / file.name).read_bytes())
+        return scratch / file.stem
+
+    for key, spec_name, number, start, stop, frames, pixels in (row for row in plan["shards"] if row[0] in wanted):
         if spec_name not in specs:
-            spec = Spec.model_validate_json(plan["specs"][spec_name])
-            for mesh in spec.kinds.values():
-                (scratch / mesh.name).write_bytes((renders / FOLDER / mesh.name).read_bytes())
-            specs[spec_name] = spec.extended([], kinds={kind: scratch / mesh.name for kind, mesh in spec.kinds.items()})
+            specs[spec_name] = Spec.model_validate_json(plan["specs"][spec_name]).relinked(fetched)
         layout = Layout(specs[spec_name], spec_name, number, plan["seed"])
-        shards.append(Shard(layout, range(start, stop), frames, tuple(size), lens, plan["waters"], plan["quality"]))
+        shards.append(Shard(layout, range(start, stop), frames, *rest, tuple(pixels)))
         if shards[-1].key != key:
             raise ReefsynthError(
                 f"this worker has {versions()} and the build {plan['versions']}; "

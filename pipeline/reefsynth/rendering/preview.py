@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from reefsynth.assets.catalogue import FORMS, proxy, shape
 from reefsynth.children import cores
 from reefsynth.imaging import sensor
-from reefsynth.imaging.camera import Camera, Pose, mount
+from reefsynth.imaging.camera import Camera
 from reefsynth.imaging.optics import Optics
 from reefsynth.imaging.water import submerge
 from reefsynth.labels.instances import Instances
@@ -18,8 +18,9 @@ from reefsynth.rendering.frames import camera_for, camera_pose
 from reefsynth.rendering.renderer import Renderer
 from reefsynth_library.dice import Dice
 from reefsynth_library.functions.settings import SetCamera, SetWater
-from reefsynth_library.objects import Floats, Objects, rotation_matrices
+from reefsynth_library.objects import Floats, Objects, attitudes, rotation_matrices
 from reefsynth_library.populations import population
+from reefsynth_library.poses import OPTICAL, Pose
 from reefsynth_library.quantity import Quantity
 from reefsynth_library.scene import Scene
 
@@ -88,10 +89,10 @@ def _photo(renderer: Renderer, scene: Scene, camera: Camera, pose: Pose, t: floa
 
 
 def _vehicle(scene: Scene, t: float) -> Objects:
-    position, attitude = scene.trajectory.at(np.array(t))
-    body = population(scene.vehicle.kind, position[None, :2], None, Dice(0))
+    pose = scene.flight.track.at(t)
+    body = population(scene.hull, pose.position[None, :2], None, Dice(0))
     shape(body, 0, scene.kinds)
-    body["position"], body["attitude"] = position, attitude
+    body["position"], body["attitude"] = pose.position, attitudes(pose.rotation)
     return body
 
 
@@ -100,7 +101,7 @@ def _overlooking(objects: Objects, yaw_deg: float, scene: Scene) -> tuple[Pose, 
     middle: Floats = (objects["position"].min(axis=0) + objects["position"].max(axis=0)) / 2
     radius = (np.linalg.norm(objects["position"] - middle, axis=1) + objects["radius"]).max()
     distance = float(np.clip(2.7 * radius, 1.6, MAX_DISTANCE_M))
-    rotation = rotation_matrices((yaw_deg + 35, 0, 0)) @ mount(OUTSIDE_TILT_DEG, 0).rotation
+    rotation = rotation_matrices((yaw_deg + 35, OUTSIDE_TILT_DEG, 0)) @ OPTICAL.rotation
     large = scene.objects[scene.objects["radius"] > 0.5]
     while np.any(np.linalg.norm(large["position"] - middle + distance * rotation[:, 2], axis=1) < large["radius"]):
         distance += 1  # out of the wreck

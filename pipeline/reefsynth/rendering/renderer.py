@@ -19,13 +19,15 @@ import OpenEXR
 
 from reefsynth import children
 from reefsynth.assets import catalogue, dressing
-from reefsynth.imaging.camera import Camera, Pose
+from reefsynth.imaging.camera import Camera
 from reefsynth.imaging.optics import Optics
+from reefsynth.imaging.rig import lamps_seen_from
 from reefsynth.imaging.surfaces import Surfaces, blurred
 from reefsynth.rendering.culling import Tiles, in_view
 from reefsynth.rendering.orders import GREY, Device, Load, Shoot, Use
 from reefsynth_library.errors import ReefsynthError
 from reefsynth_library.objects import Floats
+from reefsynth_library.poses import Pose
 from reefsynth_library.scene import Scene
 
 REFERENCE_SAMPLES = 64
@@ -80,33 +82,47 @@ class Renderer:
             self._ask(Load(scene.seabed, scene.light, forms, meshes))
             self.scene = scene
 
-    def shoot(self, camera: Camera, pose: Pose, seed: int, *, denoise: bool = True) -> Callable[[], Surfaces]:
-        """Render the passes. The result reads them, which can overlap with the next render."""
-        order = replace(self._order(camera, pose, seed), denoise=denoise)
+    def shoot(
+        self, camera: Camera, pose: Pose, seed: int, mount: Pose | None = None, *, denoise: bool = True
+    ) -> Callable[[], Surfaces]:
+        """Render the passes. The result reads them, which can overlap with the next render.
+
+        `mount` is where this camera is on the vehicle, if it is not the first one.
+        """
+        order = replace(self._order(camera, pose, seed, mount), denoise=denoise)
         self._ask(order)
         return lambda: _surfaces(order, camera)
 
-    def trace(self, camera: Camera, pose: Pose, seed: int, optics: Optics, samples: int = REFERENCE_SAMPLES) -> Floats:
+    def trace(
+        self,
+        camera: Camera,
+        pose: Pose,
+        seed: int,
+        optics: Optics,
+        mount: Pose | None = None,
+        samples: int = REFERENCE_SAMPLES,
+    ) -> Floats:
         """Radiance through a true volume of water."""
-        order = replace(self._order(camera, pose, seed), optics=optics, samples=samples)
+        order = replace(self._order(camera, pose, seed, mount), optics=optics, samples=samples)
         self._ask(order)
         return camera.sample(np.maximum(_read(order.path)["Combined"], 0))
 
     def save(self, path: Path, camera: Camera, pose: Pose, optics: Optics) -> None:
         """Write the whole scene, in true water, for Blender to open."""
-        order = self._order(camera, pose, 0)
+        order = self._order(camera, pose, 0, None)
         self._ask(
             replace(order, objects=self._drawn.objects, path=path.resolve(), optics=optics, samples=REFERENCE_SAMPLES)
         )
 
-    def _order(self, camera: Camera, pose: Pose, seed: int) -> Shoot:
+    def _order(self, camera: Camera, pose: Pose, seed: int, mount: Pose | None) -> Shoot:
         assert self.scene, "load a scene first"
-        far_m = self.scene.far_m
-        litter = in_view(dressing.litter(self.scene.seabed, pose.position), camera, pose, far_m)
+        far_m, mount = self.scene.far_m, mount or self.scene.vehicle.eye.mount
+        litter = in_view(dressing.litter(self.scene.seabed, (pose @ mount.inverse).position), camera, pose, far_m)
         objects = np.concatenate([self._drawn.in_view(camera, pose, far_m), litter])
         self.frames += 1
         path = Path(self._scratch.name) / f"{self.frames}.exr"
-        return Shoot(objects, replace(camera.canvas), pose, far_m, seed % 2**31, path, denoise=True)
+        lamps = lamps_seen_from(mount, self.scene.vehicle)
+        return Shoot(objects, replace(camera.canvas), pose, lamps, far_m, seed % 2**31, path, denoise=True)
 
     def _ask(self, order: Use | Load | Shoot) -> Any:
         assert self.process.stdin and self.process.stdout
@@ -155,4 +171,4 @@ def _surfaces(order: Shoot, camera: Camera) -> Surfaces:
     if not order.denoise:  # a blur for the denoiser, and a little fill for the missing bounce
         light = blurred(light, 1.6) + np.array([0.06, 0, 0], np.float32)
     ids = np.rint(passes["label"]).astype(np.int32)
-    return Surfaces(camera, order.pose, order.far_m, ids, passes["Depth"] * hit, passes["albedo"], light)
+    return Surfaces(camera, order.pose, order.lamps, order.far_m, ids, passes["Depth"] * hit, passes["albedo"], light)

@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import reefsynth_library
-from reefsynth.assets.imported import fingerprint
 from reefsynth.dataset import checksums
-from reefsynth.files import digest
+from reefsynth.files import digest, fingerprint
 from reefsynth.imaging.camera import Camera
 from reefsynth.rendering.orders import Quality
 from reefsynth_library.functions.table import PLUGINS
@@ -19,7 +18,17 @@ from reefsynth_library.spec import Spec, as_data
 
 FRAMES_PER_SHARD = 24
 RECORD = "record.json"
-_SHAPES_FRAMES = ("assets", "imaging", "labels", "rendering", "world.py", "dataset/schema.py")
+_SHAPES_FRAMES = (
+    "assets",
+    "imaging",
+    "labels",
+    "rendering",
+    "sensors",
+    "sites",
+    "world.py",
+    "vehicle_file.py",
+    "dataset/schema.py",
+)
 
 
 @dataclass(frozen=True)
@@ -54,19 +63,20 @@ class Shard:
     layout: Layout
     frames: range
     of_frames: int  # the scene's poses in all
-    size: tuple[int, int]
+    size: tuple[int, int] | None  # that replaces each camera's own
     calibration: Camera | None
     waters: int
     quality: Quality
+    pixels: tuple[int, ...]  # of each camera
 
     @property
     def images(self) -> int:
-        return len(self.frames) * self.waters
+        return len(self.frames) * self.waters * len(self.pixels)
 
     @cached_property
     def key(self) -> str:
         spec = self.layout.spec.without_unused_kinds()
-        program = [*map(as_data, spec.program), *map(fingerprint, spec.kinds.values())]
+        program = [*map(as_data, spec.program), spec.bathymetry_values, *map(fingerprint, spec.files)]
         program += [_source(type(call)) for call in spec.program if call.function in PLUGINS]
         camera = self.size, self.calibration and asdict(self.calibration)
         return digest(
@@ -87,6 +97,7 @@ def versions() -> dict[str, str]:
     product, library = Path(__file__).parents[1], Path(reefsynth_library.__file__).parent
     roots = [library, *(product / part for part in _SHAPES_FRAMES)]
     sources = [file for root in roots for file in ([root] if root.is_file() else sorted(root.rglob("*.py")))]
+    sources += sorted(library.glob("vehicles/*.yaml"))
     found = {"code": digest([file.read_text(encoding="utf-8") for file in sources])}
     return found | {name: each.version for name in ("bpy", "numpy") for each in metadata.distributions(name=name)}
 

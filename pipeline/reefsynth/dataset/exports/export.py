@@ -12,10 +12,17 @@ from reefsynth.dataset.exports import detection, sequences
 from reefsynth.dataset.exports.huggingface import huggingface
 from reefsynth.dataset.exports.selection import Selection
 from reefsynth.dataset.folder import Owner, check_replaceable, edited, staged
-from reefsynth.dataset.reader import Dataset, load
+from reefsynth.dataset.reader import Dataset, load, meeting
 from reefsynth.storage import files_under
 from reefsynth_library.errors import ReefsynthError
 from reefsynth_library.spec import explain
+
+
+def _rosbag(selection: Selection, root: Path) -> None:
+    from reefsynth.dataset.exports.rosbag import rosbag  # its message types are slow to build
+
+    rosbag(selection, root)
+
 
 FORMATS: dict[str, Callable[[Selection, Path], None]] = {
     "coco": detection.coco,
@@ -27,6 +34,7 @@ FORMATS: dict[str, Callable[[Selection, Path], None]] = {
     "tum": sequences.tum,
     "colmap": sequences.colmap,
     "huggingface": huggingface,
+    "rosbag": _rosbag,
 }
 LISTING = ".reefsynth-export"  # names the files that the next export to this folder may replace
 Source = str | Path | Dataset
@@ -79,9 +87,7 @@ def export(
     paths = [str(each.root) for each, source in zip(opened, sources, strict=True) if each is not source]
     if len(paths) > len(set(paths)):
         raise ReefsynthError(f"{max(paths, key=paths.count)} is named twice; name each dataset once")
-    opened = [each.where(*([where] if isinstance(where, str) else where)) for each in opened]
-    if not sum(map(len, opened)):
-        raise ReefsynthError("no image meets the conditions; loosen --where")
+    opened = meeting(opened, where)
     names = ",".join([classes] if isinstance(classes, str) else classes).lower().replace(",", " ").split()
     selection = Selection(opened, names, live_dead, limits, copy)
 

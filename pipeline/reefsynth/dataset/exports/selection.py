@@ -18,6 +18,7 @@ from tqdm import tqdm
 from reefsynth.dataset.coco import Thresholds, category_ids
 from reefsynth.dataset.reader import Dataset
 from reefsynth.dataset.sample import boxes_of, read_picture
+from reefsynth.dataset.schema import with_columns
 from reefsynth.labels.outlines import outlines
 from reefsynth.storage import remote
 from reefsynth_library.errors import ReefsynthError
@@ -27,12 +28,17 @@ LIVE, DEAD, DEAD_ID = "oyster_live", "oyster_dead", 100
 
 @dataclass(frozen=True)
 class Shot:
-    root: Path
+    dataset: Dataset
+    scene: str  # its id there
     row: dict[str, Any]  # of the frames table, with the export's ids
     name: str  # for its files
     labels: pa.Table  # those to export, with the export's ids and a `class` that counts from 0
     unwanted: NDArray[np.int32]  # the mask values of other classes
     copied: bool
+
+    @property
+    def root(self) -> Path:
+        return self.dataset.root
 
     @cached_property
     def mask(self) -> NDArray[np.uint16]:
@@ -96,17 +102,17 @@ class Selection:
         self.kept.update(self.classes[each] for each in classes[kept])
         self.left_out.update({reason: int(failed[classes >= 0].sum()) for reason, failed in failures.items()})
 
-        row |= {"image_id": row["image_id"] + offsets[0], "scene_id": prefix + row["scene_id"]}
+        row |= {"image_id": row["image_id"] + offsets[0], "scene_id": prefix + (scene := row["scene_id"])}
         own = {"annotation_id": labels["annotation_id"].to_numpy() + offsets[1], "class": classes}
         own["image_id"] = np.full(len(labels), row["image_id"])
-        exported = pa.table(dict(zip(labels.column_names, labels.columns, strict=True)) | own).filter(kept)
+        exported = with_columns(labels, **own).filter(kept)
         name, unwanted = prefix + PurePosixPath(row["image"]).stem, labels["mask_value"].to_numpy()[classes < 0]
-        return Shot(dataset.root, row, name, exported, unwanted, self.copied)
+        return Shot(dataset, scene, row, name, exported, unwanted, self.copied)
 
-    def sequences(self) -> Iterator[tuple[str, list[Shot]]]:
-        """A folder's name, and the shots of one camera in one water through a scene."""
+    def sequences(self, by: Sequence[str] = ("camera", "water")) -> Iterator[tuple[str, list[Shot]]]:
+        """A folder's name, and the shots through a scene that agree in these columns."""
         for scene, shots in groupby(self.shots(), lambda shot: shot.row["scene_id"]):
             sequences = defaultdict(list)
             for shot in shots:
-                sequences[f"{scene}-{shot.row['camera']}-{shot.row['water']}"].append(shot)
+                sequences["-".join([scene, *(str(shot.row[column]) for column in by)])].append(shot)
             yield from sequences.items()

@@ -16,22 +16,20 @@ from reefsynth.dataset.coco import Thresholds
 from reefsynth.dataset.contact_sheet import spread
 from reefsynth.dataset.manifest import REPORT
 from reefsynth.dataset.overlay import colour_of
-from reefsynth.dataset.reader import Dataset, load
-from reefsynth.dataset.report import pictures, plots
+from reefsynth.dataset.reader import Dataset, load, meeting
+from reefsynth.dataset.report import pictures, plots, sonar
 from reefsynth.dataset.sample import read_picture
 from reefsynth.files import write_text
 from reefsynth.storage import remote
 from reefsynth_library.errors import ReefsynthError
 
 MOST_IMAGES, MOST_MAPS, MOST_SPECS, MOST_IN_VIDEO = 96, 100, 1000, 240
-FILTERS = {"split": "Split", "scene_id": "Scene", "colour": "Water", "seabed": "Seabed"}
+FILTERS = {"split": "Split", "scene_id": "Scene", "colour": "Water", "seabed": "Seabed", "camera": "Camera"}
 
 
 def report(dataset: str | Path | Dataset, out: str | Path | None = None, where: str | Sequence[str] = ()) -> Path:
     """Write one offline HTML page about a dataset, by default in its folder, and return its path."""
-    opened = dataset if isinstance(dataset, Dataset) else load(dataset)
-    if not len(opened := opened.where(*([where] if isinstance(where, str) else where))):
-        raise ReefsynthError("no image meets the conditions; loosen --where")
+    (opened,) = meeting([dataset if isinstance(dataset, Dataset) else load(dataset)], where)
     path = Path(out).expanduser() if out else (Path() if remote(opened.root) else opened.root) / REPORT
     path = path / REPORT if path.is_dir() else path
     if path.suffix.lower() not in (".html", ".htm") or "://" in str(out):
@@ -50,6 +48,7 @@ def report(dataset: str | Path | Dataset, out: str | Path | None = None, where: 
         filters=FILTERS,
         specs=_specs(opened),
         spec_count=frames.spec.nunique(),
+        pings=sonar.pairs(opened),
         video=_fly_through(opened),
         plots=plots.histograms(frames, tally, thresholds),
         fates=dict(tally.fates),

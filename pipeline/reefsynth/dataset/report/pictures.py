@@ -10,8 +10,9 @@ import cv2
 import numpy as np
 
 from reefsynth.dataset.coco import Thresholds
-from reefsynth.dataset.overlay import colour_of, jpeg, scaled
+from reefsynth.dataset.overlay import colour_of, scaled
 from reefsynth.dataset.sample import Sample
+from reefsynth.imaging.encoding import jpeg
 
 WIDTH_PX, CROP_PX = 640, 96
 LEFT_OUT = (255, 255, 255)
@@ -34,21 +35,21 @@ def card(sample: Sample, thresholds: Thresholds) -> Card:
     return Card(
         sample.row,
         jpeg(scaled(sample.image, scale), 82),
-        _layer(mask, zip(kept.mask_value, map(colour_of, kept.category), strict=True)),
-        _layer(mask, ((number, LEFT_OUT) for number in dropped.mask_value)),
+        layer(mask, zip(kept.mask_value, map(colour_of, kept.category), strict=True)),
+        layer(mask, ((number, LEFT_OUT) for number in dropped.mask_value)),
         kept.to_dict("records"),
         {reason: _crop(sample, labels[failed].iloc[failed.sum() // 2]) for reason, failed in failures if failed.any()},
     )
 
 
-def _layer(mask: np.ndarray, colours: Iterable[tuple[int, tuple[int, int, int]]]) -> bytes:
+def layer(mask: np.ndarray, colours: Iterable[tuple[int, tuple[int, int, int]]]) -> bytes:
     """A tint inside each instance, and a solid edge."""
     table = np.zeros((2**16, 4), np.uint8)
     for number, colour in colours:
         table[number] = *colour[::-1], 40
-    layer, cross = table[mask], cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
-    layer[..., 3][(cv2.erode(mask, cross) != mask) & (layer[..., 3] > 0)] = 230
-    return cv2.imencode(".png", layer, [cv2.IMWRITE_PNG_COMPRESSION, 6])[1].tobytes()
+    drawn, cross = table[mask], cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+    drawn[..., 3][(cv2.erode(mask, cross) != mask) & (drawn[..., 3] > 0)] = 230
+    return cv2.imencode(".png", drawn, [cv2.IMWRITE_PNG_COMPRESSION, 6])[1].tobytes()
 
 
 def _crop(sample: Sample, label: Any) -> bytes:

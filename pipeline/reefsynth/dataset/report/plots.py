@@ -96,9 +96,11 @@ def _histogram(counts: dict[str, np.ndarray], edges: np.ndarray, axis: str, of: 
 
 
 def scene_map(objects: pd.DataFrame, route: pd.DataFrame, frames: pd.DataFrame) -> bytes:
-    """A PNG, with each object as a stroke along its longest side."""
-    figure = Figure(figsize=(4.2, 4), facecolor="#10262e")
-    axes = figure.add_axes((0.18, 0.12, 0.79, 0.85), facecolor="#10262e")
+    """A PNG, with each object as a stroke along its longest side, and how far the vehicle strayed."""
+    figure = Figure(figsize=(4.2, 5.4), facecolor="#10262e")
+    axes, strays = (
+        figure.add_axes(box, facecolor="#10262e") for box in ((0.18, 0.37, 0.79, 0.61), (0.18, 0.09, 0.79, 0.18))
+    )
     for kind, own in objects.groupby("kind"):
         colour, drawn = np.divide(colour_of(str(kind)), 255), own[:: -(-len(own) // MOST_DRAWN)]
         xy, yaw = drawn[["x", "y"]].to_numpy(), np.radians(drawn.yaw.to_numpy())
@@ -106,11 +108,18 @@ def scene_map(objects: pd.DataFrame, route: pd.DataFrame, frames: pd.DataFrame) 
         width = float(np.clip(6 * drawn["size"].median(), 1, 7))
         strokes = list(np.stack([xy - half, xy + half], axis=1))
         axes.add_collection(LineCollection(strokes, colors=[colour], linewidths=width, capstyle="round", alpha=0.75))
-    axes.plot(route.x, route.y, "o-", color="#7fdbff", markevery=[0] * bool(len(route)), linewidth=1.5)
+    axes.plot(route.true_x, route.true_y, color="#7fdbff", linewidth=2, label="flown")
+    axes.plot(
+        route.x, route.y, "o--", color="#ff6f91", markevery=[0] * bool(len(route)), linewidth=1, label="commanded"
+    )
     axes.plot(frames.cam_x, frames.cam_y, ".", color="white", markersize=4)
-    axes.set_xlabel("x, east (m)", color="0.8")
-    axes.set_ylabel("y, north (m)", color="0.8")
-    axes.tick_params(colors="0.8")
+    for axis, name in zip("xyz", ("east", "north", "up"), strict=True):
+        strays.plot(route.t, 100 * (route[f"true_{axis}"] - route[axis]), linewidth=1, label=name)
+    for each, across, up in ((axes, "x, east (m)", "y, north (m)"), (strays, "time (s)", "off route (cm)")):
+        each.set_xlabel(across, color="0.8")
+        each.set_ylabel(up, color="0.8")
+        each.tick_params(colors="0.8")
+        each.legend(loc="upper left", ncols=3, fontsize=7, facecolor="#10262e", labelcolor="0.9", edgecolor="none")
     axes.axis("equal")
     return _saved(figure, "png")
 

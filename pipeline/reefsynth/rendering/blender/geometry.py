@@ -11,12 +11,17 @@ from reefsynth.assets.textures import GRAIN_TILE_M
 from reefsynth.rendering.blender.materials import Materials
 from reefsynth.rendering.blender.nodes import Tree
 from reefsynth_library.objects import OBJECT, Floats, Objects
-from reefsynth_library.seabed import CELLS, PERIOD_M, Seabed
+from reefsynth_library.seabed import Grid
+
+PATCH_CELLS = 64  # a surveyed seabed is drawn in whole blocks of these, so that nearby poses share one mesh
 
 
 class Geometry:
+    ground: Grid
+
     def __init__(self, materials: Materials) -> None:
         self.materials, self.loaded = materials, {SEABED}
+        self._laid: object = None
         self.library = bpy.data.collections.new("prototypes")
         self._make_room(SEABED)
         self.cloud = bpy.data.objects.new("reef", bpy.data.meshes.new("reef"))
@@ -33,9 +38,18 @@ class Geometry:
             self._fill(form, meshes[form], self.materials.objects)
             self.loaded.add(form)
 
-    def lay(self, bed: Seabed) -> None:
-        x, y = np.indices((CELLS + 1, CELLS + 1)) * (PERIOD_M / CELLS)
-        self._fill(SEABED, sheet(np.dstack([x, y, np.pad(bed.heights, (0, 1), "wrap")]), 0.5), self.materials.seabed)
+    def _lay(self, around: Floats, reach_m: float) -> Floats:
+        """Make the seabed's mesh, and return where its copies go."""
+        grid = self.ground
+        block = np.array(grid.heights.shape if grid.repeats else (PATCH_CELLS, PATCH_CELLS))
+        block_m = block * grid.cell_m
+        low, high = (((around[:2] - grid.corner_m + side * reach_m) // block_m).astype(int) for side in (-1, 1))
+        first, last = (0 * block, block) if grid.repeats else (low * block, (high + 1) * block)
+        if self._laid != (patch := (grid, *first, *last)):
+            self._fill(SEABED, sheet(grid.patch(first, last), 0.5), self.materials.seabed)
+            self._laid = patch
+        copies = np.mgrid[low[0] : high[0] + 1, low[1] : high[1] + 1, :1].reshape(3, -1).T * (*block_m, 0)
+        return copies if grid.repeats else np.zeros((1, 3))
 
     def load(self, forms: Any) -> None:
         for form in set(np.unique(forms).tolist()) - self.loaded:
@@ -46,13 +60,12 @@ class Geometry:
     def show(self, objects: Objects, around: Floats, reach_m: float) -> None:
         """Draw these objects, and seabed for `reach_m` about a point."""
         self.load(objects["form"])
-        spans = [np.arange((at - reach_m) // PERIOD_M, (at + reach_m) // PERIOD_M + 1) for at in around[:2]]
-        corners = np.stack(np.meshgrid(*spans, 0), axis=-1).reshape(-1, 3) * PERIOD_M
+        corners = self._lay(around, reach_m)
         # Cycles forgets a mesh that has no instance, and would build its BVH again: keep two of each underground.
         kept = np.repeat(sorted(self.loaded - {SEABED}), 2)
         extra = np.zeros(len(corners) + len(kept), OBJECT)
         extra["form"], extra["scale"] = np.r_[np.full(len(corners), SEABED), kept], 1
-        extra["position"] = np.r_[corners, np.tile((around[0], around[1], -200), (len(kept), 1))]
+        extra["position"] = np.r_[corners, np.tile(around - (0, 0, 200), (len(kept), 1))]
         self._place(np.concatenate([objects, extra]))
 
     def _place(self, objects: Objects) -> None:

@@ -8,16 +8,19 @@ from typing import Any
 
 import bpy
 import numpy as np
-from mathutils import Vector
+from mathutils import Matrix, Vector
 
-from reefsynth.imaging.camera import LAMP_BEAM_DEG, LAMPS_M
 from reefsynth.imaging.caustics import sun_direction
 from reefsynth.imaging.optics import LAMP_AT_1_M, NARROW_G, NARROW_SHARE, SKIES, SNELL_COSINE, WIDE_G, Optics
+from reefsynth.imaging.rig import Lamps
 from reefsynth.rendering.blender.nodes import Tree
 from reefsynth_library.conditions import Light
+from reefsynth_library.poses import Pose
 
 LAMP_WATTS = 4 * math.pi**2  # makes a white card at 1 m read 1
 SKY_AT_HORIZON = 0.07  # of its brightest
+UNDERGROUND_M = 150  # how far below the mean seabed true water goes
+BLENDER = Pose(np.diag([1.0, -1, -1]), np.zeros(3))  # its cameras and lamps look along -z, with y up
 
 
 class Lighting:
@@ -25,17 +28,24 @@ class Lighting:
         bpy.context.scene.world = self.world = bpy.data.worlds.new("sky")
         self.sun = _linked("sun", bpy.data.lights.new("sun", "SUN"))
         self.sun.data.angle = math.radians(7)
-        self.lamp = bpy.data.lights.new("lamp", "SPOT")
-        self.lamp.spot_size, self.lamp.spot_blend, self.lamp.shadow_soft_size = math.radians(LAMP_BEAM_DEG), 1, 0
-        self.lamps = [_linked("lamp", self.lamp) for _ in LAMPS_M]
-        for lamp, offset in zip(self.lamps, LAMPS_M, strict=True):
-            lamp.parent, lamp.location = camera, offset * (1, -1, -1)
+        self.camera, self.lamps = camera, list[Any]()
         self.water = _linked("water", _cube())
         self.water.data.materials.append(bpy.data.materials.new("water"))
         self.state: object = None
 
-    def set(self, light: Light, optics: Optics | None) -> None:
+    def _hang(self, lamps: Lamps, count: int, white: bool) -> None:
+        while len(self.lamps) > count:
+            bpy.data.lights.remove(self.lamps.pop().data)
+        self.lamps += [_linked("lamp", bpy.data.lights.new("lamp", "SPOT")) for _ in range(count - len(self.lamps))]
+        for i, (lamp, spot) in enumerate((lamp, lamp.data) for lamp in self.lamps):
+            lamp.parent, lamp.matrix_basis = self.camera, matrix_of(BLENDER @ lamps.poses[i] @ BLENDER)
+            spot.spot_size, spot.spot_blend, spot.shadow_soft_size = math.radians(lamps.beams_deg[i]), 1, 0
+            spot.energy = LAMP_WATTS * lamps.strengths[i] * (LAMP_AT_1_M if white else 1)
+            spot.color = (1, 1, 1) if white else (0, 0, 1)
+
+    def set(self, light: Light, lamps: Lamps, optics: Optics | None) -> None:
         """With `optics`, white light in true water; without, the three passes."""
+        self._hang(lamps, len(lamps.strengths) * light.lamps, white=bool(optics))
         if self.state == (state := (light, repr(optics))):
             return
         self.state = state
@@ -43,11 +53,8 @@ class Lighting:
         toward = sun_direction(light)
         self.sun.rotation_euler = Vector(toward).to_track_quat("Z", "Y").to_euler()
         self.sun.data.energy = math.pi / toward[2] * (sun if optics else 1)
-        self.lamp.energy = LAMP_WATTS * (LAMP_AT_1_M if optics else 1)
-        self.sun.data.color, self.lamp.color = np.ones((2, 3)) if optics else np.eye(3)[1:]
+        self.sun.data.color = (1, 1, 1) if optics else (0, 1, 0)
         self.sun.hide_render, self.water.hide_render = not sun, not optics
-        for lamp in self.lamps:
-            lamp.hide_render = not light.lamps
 
         tree = Tree(self.world.node_tree)
         direction = tree.node("ShaderNodeTexCoord").outputs["Generated"]
@@ -67,7 +74,8 @@ class Lighting:
         self.world.cycles.sampling_method = "NONE"
 
     def _flood(self, optics: Optics) -> None:
-        self.water.scale, self.water.location = (2e4, 2e4, optics.depth_m + 5), (0, 0, (optics.depth_m - 5) / 2)
+        self.water.scale = 2e4, 2e4, optics.depth_m + UNDERGROUND_M
+        self.water.location = 0, 0, (optics.depth_m - UNDERGROUND_M) / 2
         tree = Tree(self.water.data.materials[0].node_tree)
         lobes = [
             tree.node(
@@ -89,6 +97,10 @@ class Lighting:
             "ShaderNodeMixShader", {0: tree.math("GREATER_THAN", steepness, SNELL_COSINE), 1: mirror, 2: clear}
         )
         tree.node("ShaderNodeOutputMaterial", {"Surface": surface.outputs[0], "Volume": volume})
+
+
+def matrix_of(pose: Pose) -> Any:
+    return Matrix(np.r_[np.c_[pose.rotation, pose.position], [[0, 0, 0, 1]]].tolist())
 
 
 def _linked(name: str, data: Any) -> Any:

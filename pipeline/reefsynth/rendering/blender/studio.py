@@ -1,14 +1,13 @@
 """One Blender scene, set up for Cycles, that any reef and pose can be put into."""
 
 import bpy
-import numpy as np
-from mathutils import Matrix
 
-from reefsynth.imaging.camera import Camera, Pose
+from reefsynth.imaging.camera import Camera
 from reefsynth.rendering.blender.geometry import Geometry
-from reefsynth.rendering.blender.lighting import Lighting
+from reefsynth.rendering.blender.lighting import BLENDER, Lighting, matrix_of
 from reefsynth.rendering.blender.materials import Materials
 from reefsynth.rendering.orders import Load, Shoot
+from reefsynth_library.poses import Pose
 from reefsynth_library.seabed import Seabed
 
 
@@ -44,7 +43,7 @@ class Studio:
             if order.seabed != self.seabed:
                 self.seabed = order.seabed
                 self.materials.dress(order.seabed)
-                self.geometry.lay(order.seabed)
+                self.geometry.ground = order.seabed.grid
             self.geometry.adopt(order.imported)
             self.geometry.load(order.forms)
             return
@@ -52,7 +51,7 @@ class Studio:
         # Cycles puts no volume on a ray that hits nothing, so in true water rays run on to its far wall.
         self._aim(order.camera, order.pose, 1e5 if order.optics else order.far_m)
         self.geometry.show(order.objects, order.pose.position, order.far_m * float(order.camera.ray_lengths.max()))
-        self.lighting.set(self.light, order.optics)
+        self.lighting.set(self.light, order.lamps, order.optics)
         self.materials.reflect_in_colour(order.optics is not None)
         cycles = self.scene.cycles
         # One sample goes through the pixel's centre, so no id or depth is ever a blend of two.
@@ -75,6 +74,4 @@ class Studio:
         lens.shift_x = ((camera.width - 1) / 2 - camera.cx) / camera.width
         lens.shift_y = (camera.cy - (camera.height - 1) / 2) * aspect / camera.width
         lens.clip_start, lens.clip_end = 0.01, far_m
-        # Blender's camera looks along -z with y up.
-        matrix = np.r_[np.c_[pose.rotation * (1, -1, -1), pose.position], [[0, 0, 0, 1]]]
-        self.scene.camera.matrix_world = Matrix(matrix.tolist())
+        self.scene.camera.matrix_world = matrix_of(pose @ BLENDER)

@@ -1,0 +1,1 @@
+"""What the vehicle senses besides photos: IMU, pressure, DVL, altimeter, multibeam and imaging sonar."""

@@ -63,4 +63,4 @@ def dive(tmp_path_factory):
     """One scene through a current and a swell, in two waters, with three cameras and every sensor."""
     work = tmp_path_factory.mktemp("dive")
     spec, sensors = write_spec(work / "dive.json", DIVE), "all, stereo, down"
-    return reefsynth.build(spec, workdir=work, scenes=1, size="320x240", waters=2, sensors=sensors, quality="draft")
+    return reefsynth.build(spec, workdir=work, scenes=1, size="320x240", waters=2, sensors=sensors)

@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 
 from reefsynth.authoring import shorthand
 from reefsynth.authoring.checks import Refusal
-from reefsynth.authoring.embedded import dictation, reading, usage
+from reefsynth.authoring.embedded import dictation, equipment, reading, usage
 from reefsynth.authoring.embedded.dialect import Fact
 from reefsynth.authoring.embedded.examples import examples
 from reefsynth.authoring.embedded.search import Token, chances
+from reefsynth.authoring.figures import normalise
 from reefsynth_library.kinds import KINDS
 from reefsynth_library.spec import Spec, as_data
 
@@ -114,3 +115,42 @@ def test_the_search_goes_back_from_a_likely_start_that_leads_nowhere():
 def test_usage_marks_down_what_the_words_give_no_ground_for(phrase, said, unsaid):
     wording = usage.Wording(phrase, ())
     assert wording.opinion(said, []).weight > 3 * wording.opinion(unsaid, []).weight
+
+
+@pytest.mark.parametrize(
+    ("description", "facts", "rest"),
+    [
+        ("90 clams. Record the IMU, DVL and imaging sonar.", "imu=true dvl=true sonar=true", "90 clams."),
+        (
+            "Fly at 0.2 m/s in a 1 knot current from the south-west.",
+            "flow=gentle current=1 knot current_from=southwest",
+            "Fly at 0.2 m/s.",
+        ),
+        (
+            "At 2 m altitude in 40 cm waves every 5 s, 9 rocks.",
+            "waves=gentle swell=40 cm period=5 s",
+            "At 2 m altitude, 9 rocks.",
+        ),
+        (
+            "9 rocks with a cheap IMU at 200 Hz, cameras at 15 fps.",
+            "imu=true grade=low imu_rate=200 hz rate=15 hz",
+            "9 rocks.",
+        ),
+        ("9 rocks, no current or swell, without sonar.", "flow=calm waves=calm sonar=false", "9 rocks."),
+        (
+            "A standard BlueROV2 circles a wreck with no dynamics.",
+            "frame=bluerov2 motion=exact",
+            "A BlueROV circles a wreck.",
+        ),
+        ("Go from its current position to (1, 2).", "", "Go from its current position to (1, 2)."),
+    ],
+)
+def test_equipment_is_taken_out_by_name_and_the_rest_is_left_for_the_model(description, facts, rest):
+    found, left = equipment.taken_out(normalise(description))
+    assert (" ".join(map(str, found)), left) == (facts, rest)
+
+
+@pytest.mark.parametrize("description", ["Map it with side-scan sonar.", "A DVL at 5 Hz.", "An IMU with a large bias."])
+def test_equipment_that_cannot_be_had_as_said_is_refused(description):
+    with pytest.raises(Refusal):
+        equipment.taken_out(normalise(description))

@@ -16,6 +16,7 @@ DESCRIPTIONS = {
     "clear": "Spread 500 oysters over a 20 m square about the origin, then remove everything in a square of side 8.",
     "orbit": "Let the robot fly a circular path of radius 5 around the origin.",
     "readme": "600 oysters and 8 rocks on a 3 m square of mud, in green water with 4 m visibility.",
+    "fitted": "Circle a wreck in murky water with sonar and a stereo pair, in a 0.2 m/s current from the north.",
     "shark": "A hammerhead shark circling above thirty oysters.",
     "negative": "Six rocks on a ring of radius -2 m.",
 }
@@ -52,6 +53,12 @@ def test_the_readmes_sentence_gives_its_objects_and_no_others(results):
     scene = build_scene(results["readme"].spec, 0)
     assert np.bincount(scene.objects["kind"]).tolist() == [600, 8]
     assert np.abs(scene.objects["position"][:, :2]).max() <= 1.5 and scene.seabed.material == "mud"
+
+
+def test_a_description_fits_out_the_vehicle(results):
+    scene = build_scene(results["fitted"].spec, 0)
+    assert [*scene.vehicle.cameras, *scene.vehicle.sensors] == ["left", "right", "sonar"]
+    assert scene.flight.sea.current == pytest.approx((0, -0.2, 0)) and scene.trajectory.altitude.max() < 3
 
 
 def test_what_cannot_be_built_is_refused_with_the_reason(results):

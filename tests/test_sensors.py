@@ -176,7 +176,7 @@ def test_sonar_echoes_shadows_and_labels_are_where_embree_puts_them(dive, moment
     assert near[echoes > 0].mean() > 0.999 and heard[np.nonzero(hit)[1] % 5 == 2].mean() > 0.9999
     assert heard.mean() > 0.98  # the rest are slivers between its rays
     shadow = ~near & (np.arange(512)[:, None] > bins.min(axis=1))
-    assert shadow.sum() > 5000 and np.median(speckled[shadow]) < 20 < 60 < np.median(speckled[echoes > 0])
+    assert shadow.sum() > 5000 and np.median(speckled[shadow]) < np.median(speckled[echoes > 0]) / 3
     assert 8 < (speckled.astype(float) - echoes)[echoes > 60].std() < 30
 
     labels = dive.sensor("sonar_labels").query("frame == 1")

@@ -119,12 +119,14 @@ def test_stereo_disparity_agrees_with_depth_within_a_quarter_of_a_pixel(dive):
     there = map_coordinates(left.frame.fx * baseline / right.depth, (rows, columns - disparity), order=1, cval=np.nan)
     assert np.nanpercentile(np.abs(there - disparity), 85) < 0.25  # the rest is hidden from one eye
 
-    # The right photo, shifted by that disparity, is the left one: Lucas-Kanade finds nothing more to move.
-    seen, other = (cv2.cvtColor(sample.image, cv2.COLOR_RGB2GRAY) for sample in (left, right))
+    # The right photo, shifted by that disparity, is the left one, once vignette and exposure are taken out.
+    greys = (np.log(sample.image[..., 1] + np.float32(1)) for sample in (left, right))
+    seen, other = (np.uint8(np.clip(128 + 400 * (grey - cv2.GaussianBlur(grey, (0, 0), 4)), 0, 255)) for grey in greys)
     shifted = cv2.remap(other, np.float32(columns - disparity), np.float32(rows), cv2.INTER_CUBIC)
     corners = cv2.goodFeaturesToTrack(seen, 300, 0.01, 5, mask=np.uint8(columns - disparity > 10))
-    left_over = cv2.calcOpticalFlowPyrLK(seen, shifted, corners, None, winSize=(15, 15))[0] - corners
-    assert len(corners) > 100 and np.median(np.abs(left_over), axis=0).max() < 0.25
+    left_over = cv2.calcOpticalFlowPyrLK(seen, shifted, corners, None, winSize=(31, 31))[0] - corners
+    assert len(corners) > 100 and np.abs(np.median(left_over, axis=0)).max() < 0.25
+    assert np.median(np.abs(left_over)) < 0.3  # a match's own scatter, from the noise of one sample a pixel
 
 
 def test_lamps_stay_on_the_vehicle_whichever_camera_looks(renderer, tmp_path):

@@ -1,5 +1,6 @@
 """Each export in the tool that it is for. These need the `consumers` extra: pytest tests/consumers"""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -119,13 +120,17 @@ def test_pycolmap_recovers_the_route_from_the_images_alone(tmp_path):
         travel(to=(1, -1)); travel(to=(1.5, 1.5)); set_motion(current=0.2, swell=0.2); set_water(visibility=5)"""
     dive = reefsynth.build(write_spec(tmp_path / "a.json", calls), workdir=tmp_path, scenes=1, rate=3)
     folder = next(reefsynth.export(dive, "tum", tmp_path / "tum").root.glob("a-*"))
-    pycolmap.extract_features(
-        database := tmp_path / "colmap.db", folder / "rgb", camera_mode=pycolmap.CameraMode.SINGLE
-    )
+    lens, database = json.loads((folder / "camera.json").read_text()), tmp_path / "colmap.db"
+    camera = {
+        "camera_model": "PINHOLE",
+        "camera_params": f"{lens['fx']},{lens['fy']},{lens['cx'] + 0.5},{lens['cy'] + 0.5}",
+    }
+    pycolmap.extract_features(database, folder / "rgb", camera_mode=pycolmap.CameraMode.SINGLE, reader_options=camera)
     pycolmap.match_sequential(database)
-    model = max(
-        pycolmap.incremental_mapping(database, folder / "rgb", tmp_path).values(), key=lambda m: m.num_reg_images()
-    )
+    # Green water leaves about a hundred matches a pair, at which COLMAP's defaults break the track at the corner.
+    few = {"ba_refine_focal_length": False, "mapper": {"abs_pose_min_num_inliers": 15, "init_min_num_inliers": 50}}
+    models = pycolmap.incremental_mapping(database, folder / "rgb", tmp_path, few).values()
+    model = max(models, key=lambda model: model.num_reg_images())
     centres = [image.projection_center() for image in sorted(model.images.values(), key=lambda image: image.name)]
     true = read_tum_trajectory_file(folder / "groundtruth.txt")
     assert len(centres) == len(dive)

@@ -65,8 +65,6 @@ def checked(calls: list[CallData], text: str, remarks: list[str], base: Spec) ->
     excused = {number for remark in remarks for number in stated_numbers(remark)}
     if dropped := stated_numbers(text) - used - excused:
         raise Refusal(f"the figure {min(dropped):g} was not understood; say what it measures")
-    if unit_alone := re.search(r"(?<![\d/] )(?<!/)\b(m2|ft2)\b", text):
-        raise Refusal(f"the {unit_alone[0]} has no figure; write a density like 20 per m2")
     for figure in figures(text):
         if figure.dimension == "groups" and figure.numbers[0] > sum(isinstance(c, Spread | Pattern) for c in program):
             raise Refusal(f"{figure.text} groups are asked for; describe each one, with its centre")

@@ -74,6 +74,7 @@ _SPELLINGS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (rf"(?<=\d)[ -]?({_LENGTH})(?![a-z])", lambda m: " " + LENGTH_NAMES[m[1].lower()]),
     (rf"\b(?:square|sq\.?) ?({_LENGTH})\b", lambda m: LENGTH_NAMES[m[1].lower()] + "2"),
     (rf"\b({_LENGTH})(?:\^2| squared)", lambda m: LENGTH_NAMES[m[1].lower()] + "2"),
+    (r"(?<=\d) ?(?:hz|hertz|fps|(?:frames?|images?|photos?|pictures?)(?: per | an? |/)s(?:ec|econd)?)\b", " hz"),
     (rf"\b({_SYMBOL})(?: per | an? |/)s(?:ec|econd)?\b", r"\1/s"),
     (
         rf"({NUMBER}(?: to {NUMBER})?)(?! {_UNIT})((?: [a-z]+){{0,3}}?){_PER}((?:{_SYMBOL})2)\b",
@@ -204,7 +205,7 @@ def _extent(match: re.Match[str]) -> tuple[str, ...]:
     if re.match(r" (by|x) \d", after) or re.search(rf"\d( {_UNIT})? (by|x) $", before):
         twins = match.string.count(match[0]) > 1
         return ("width", "length", "height", "columns", "rows", *["side"] * twins)
-    if after.startswith(" square"):
+    if re.match(r" (square|(on |to |per )?(each|a|every) side\b(?! of))", after):
         return ("side",)
     return (
         ("diameter", "side", "width", "size")

@@ -34,8 +34,8 @@ def with_joined_names(text: str, kinds: Kinds) -> str:
 def negated(text: str, word: str, kinds: Kinds) -> bool:
     """Whether a negation stands before the first mention of a word or kind, or right after it."""
     cue = re.search(
-        r"\b(no|not|never|none|nor|neither|without|except|instead|rather|out|free|^0|sans|minus|devoid|forget"
-        r"|(skip|omit|exclud|avoid|swap|replac)\w*)\b|n't",
+        r"\b(no|not|never|none|nor|neither|without|except|instead|rather|out|free|sans|minus|devoid|forget"
+        r"|(?<![,=] )(?<![.=])0(?= [a-z]+s\b)|(skip|omit|exclud|avoid|swap|replac)\w*)\b|n't",
         text.lower(),
     )
     before = (
@@ -53,7 +53,8 @@ def denied(text: str, word: str, kinds: Kinds) -> bool:
         return word in kinds_named(part, kinds) or names(part, word)
 
     rest = re.sub(
-        r"(\b(no|not|without|dont|rather than|instead of)|n't)( (add|any|use|want|the|a))* \w+",
+        r"(\b(no|not|without|dont|rather than|instead of)|n't)( (add|any|use|want|the|a))* \w+"
+        r"|(?<![\d.=])(?<![=,] )\b0 \w+s\b|\w+[ -]free\b(?!-)",
         "",
         text,
         flags=re.IGNORECASE,

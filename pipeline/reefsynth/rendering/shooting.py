@@ -55,7 +55,7 @@ def render_shard(
         renderer.load(scene)
         for frame, name in product(shard.frames, cameras):
             t, mount = photo_time(scene, frame, shard.of_frames), scene.vehicle.cameras[name].mount
-            view = cameras[name], camera_pose(scene, t, mount), stable_seed(scene.seed, t)
+            view = cameras[name], camera_pose(scene, t, mount), stable_seed(scene.seed, t, name)
             read = renderer.shoot(*view, mount, denoise=shard.quality != "draft")
             traced = [renderer.trace(*view, water, mount) if shard.quality == "reference" else None for water in waters]
             if jobs:

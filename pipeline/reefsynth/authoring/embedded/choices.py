@@ -7,8 +7,9 @@ left over. What any of them means is the model's decision.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 
-from reefsynth.authoring.embedded import dialect, usage
+from reefsynth.authoring.embedded import dialect, equipment, usage
 from reefsynth.authoring.embedded.dialect import DIRECTIONS, INSTEAD, KEY_MEANS, NOTHING, VALUE_MEANS, Fact
 from reefsynth.authoring.figures import Figure, figures
 from reefsynth.authoring.naming import denied, kinds_named, names, negated
@@ -131,7 +132,7 @@ class Choices:
                 yield from ((f"ignore={spelt}", Choice(Fact("ignore", word), (word,))) for spelt, _ in spellings)
 
     def _details(self) -> Iterator[tuple[str, Choice]]:
-        for key, parameter in dialect.keys().items():
+        for key, parameter in ((key, each) for key, each in dialect.keys().items() if key in _model_keys()):
             meant = KEY_MEANS.get(key, key)
             for text, value, uses in self._values(meant, parameter):
                 spelt = "facing" if key == "look_at" else key
@@ -232,6 +233,11 @@ class Choices:
         if key.endswith("_to") and f"by {figure.text}" in self.phrase:
             return False
         return key.removeprefix("image_") in (figure.only or (key.removeprefix("image_"),))
+
+
+@cache
+def _model_keys() -> set[str]:
+    return dialect.keys().keys() - equipment.KEYS | {name for each in PLUGINS.values() for name in each.model_fields}
 
 
 def _side(phrase: str) -> str | None:

@@ -33,6 +33,7 @@ LAYOUTS = {"ring": "ring", "grid": "grid", "line": "line", "random": "scatter"}
 
 # Words that give way to a figure.
 OUTDONE = {"clarity": {"visibility"}, "camera": {"tilt_down", "tilt"}, "terrain": {"relief"}}
+OUTDONE |= {"flow": {"current"}, "waves": {"swell"}}
 
 # Other words for a key or a value.
 KEY_MEANS = {"centre": "at", "around": "at", "of": "at", "nose_up": "pitch", "start": "from", "end": "to"}

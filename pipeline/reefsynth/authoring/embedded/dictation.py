@@ -3,7 +3,7 @@
 import re
 
 from reefsynth.authoring.checks import Refusal, Written, checked
-from reefsynth.authoring.embedded import examples
+from reefsynth.authoring.embedded import equipment, examples
 from reefsynth.authoring.embedded.calls import calls_of
 from reefsynth.authoring.embedded.choices import Choices
 from reefsynth.authoring.embedded.dialect import Fact
@@ -30,7 +30,8 @@ def dictate(text: str, base: Spec, kinds: Kinds, complete: Complete) -> Written:
     transcript = examples.lessons(text, kinds) + examples.NEW_SCENE
     if inherited:  # so that "it" has something to mean
         transcript += f"{examples.turn(f'There is a {inherited[-1]}.')} add={inherited[-1]}\n"
-    phrases, sentence = list(filter(None, _BREAK.split(text))), 0
+    fitted, rest = equipment.taken_out(text)
+    phrases, sentence = list(filter(None, _BREAK.split(rest))), 0
     heard: list[Heard] = []
     for number, phrase in enumerate(phrases):
         placed = inherited + [fact.value for fact in (each.fact for each in heard) if _places(fact, kinds)]
@@ -46,7 +47,9 @@ def dictate(text: str, base: Spec, kinds: Kinds, complete: Complete) -> Written:
         transcript += reading.line
         heard += [Heard(fact, number, sentence, quoted) for fact in reading.facts]
         sentence += phrase.endswith((".", ";", "!", "?"))
-    calls, spare = calls_of(heard, inherited)
+    calls, spare = calls_of(heard + [Heard(fact, len(phrases), sentence, text) for fact in fitted], inherited)
+    if unit_alone := re.search(r"(?<![\d/] )(?<!/)\b(m2|ft2)\b", text):
+        raise Refusal(f"the {unit_alone[0]} has no figure; write a density like 20 per m2")
     return checked(calls, text, spare, base)
 
 

@@ -56,6 +56,8 @@ def _return_points(topics: list[Topic]) -> None:
         for other in (other for other in flights if other.opened.phrase == topic.opened.phrase):
             if other.facts.get("at", "").startswith("("):  # "circle the wreck at (3, 4)"
                 topic.facts["at"], other.facts["at"] = other.facts["at"], topic.kind
+            elif other.head == "orbit":
+                other.facts.setdefault("at", topic.kind)
         if lone and topic.kind == "bluerov" and _adjoins(lone, topic, topics):
             topic.facts |= {"at" if key == "from" else key: part for key, part in lone.facts.items()}
             return topics.remove(lone)

@@ -131,11 +131,22 @@ def test_what_the_thrusters_cannot_do_is_refused_if_dynamics_were_asked_for_and_
     for said, cause in (
         ("cruise(speed=1.5); set_motion(motion=dynamic)", "off its route"),
         ("set_motion(current=1.2, current_to=north)", "off its route"),
+        (
+            "set_vehicle(frame=bluerov2); set_yaw(angle=0); travel(distance=9); set_roll(angle=90); travel(distance=4)",
+            "misses",
+        ),
         ("set_motion(current=0.1, motion=exact)", "feels no current"),
         ("set_water(depth=2); set_motion(swell=2)", "breaks"),
     ):
         with pytest.raises(SceneError, match=cause):
             scene_of(f"travel(distance=20); {said}")
+
+
+def test_a_parked_vehicle_hovers_if_anything_depends_on_time():
+    parked = "set_bot_position(at=(0, 0, 1)); set_yaw(angle=0);"
+    assert [scene_of(parked + more).trajectory.t[-1] for more in ("", "set_sensors(imu=true)")] == [0, 30]
+    with pytest.raises(SceneError, match="off its route"):
+        scene_of(parked + "set_motion(current=2)")
 
 
 def test_a_swell_cannot_press_it_into_the_seabed():

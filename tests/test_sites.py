@@ -81,6 +81,7 @@ def scattered(folder):
             folder / "a.csv", "Northing;Easting;Depth (ft)", Y, X, depth_at(X, Y) / 0.3048, separator=";"
         ),
         lambda folder: table(folder / "a.xyz", "", *in_degrees(X, Y), -depth_at(X, Y), separator="\t"),
+        lambda folder: table(folder / "a.csv", "X,Y,Z", *in_degrees(X, Y), depth_at(X, Y)),
         in_feet,
         geographic,
         scattered,
@@ -166,6 +167,24 @@ def test_a_bare_list_of_fixes_is_flown_at_the_usual_speed_and_can_be_pushed_abou
     assert 0.03 < np.abs(scene.flight.track.at(route.t).position - route.position).max() < 0.5
 
 
+@pytest.mark.parametrize(
+    "times", [("03:58.0", "04:01.0"), ("05/01/2026 14:03:58", "05/01/2026 14:04:01"), ("140358", "140401")]
+)
+def test_a_log_gives_its_clock_and_the_depth_of_its_water(tmp_path, times):
+    rows = [f"{time},{x},0,12,1,MANUAL,True" for time, x in zip(times, (0, 1), strict=True)]
+    (path := tmp_path / "log.csv").write_text("\n".join(["utc,x,y,depth,altitude,mode,armed", *rows]))
+    scene = scene_of("set_seabed(terrain=flat)", track=path)
+    assert (scene.trajectory.t[-1], scene.variant(3)[0].depth_m, scene.trajectory.altitude[0]) == (3, 13, 1)
+
+
+def test_a_camera_that_looks_straight_down_keeps_its_heading(tmp_path):
+    turns = Rotation.from_euler("ZX", np.c_[2 * T - 70, 0 * T + 180], degrees=True)
+    track = table(tmp_path / "a.txt", "", T, 0.3 * T, 0 * T, 0 * T + 2, *turns.as_quat().T, separator=" ")
+    assert camera_pose(scene_of("set_lamps(on=true)", track=track), T).rotation == pytest.approx(
+        turns.as_matrix(), abs=1e-6
+    )
+
+
 def test_an_exported_tum_file_as_the_track_puts_the_camera_back_where_it_was(bed, tmp_path):
     reefsynth.export(first := bed.where(water=0, split="train"), "tum", tmp_path / "tum")
     scene, frames = scene_of("set_seabed(terrain=flat)", track=next(tmp_path.rglob("groundtruth.txt"))), first.frames
@@ -184,6 +203,9 @@ def test_an_exported_tum_file_as_the_track_puts_the_camera_back_where_it_was(bed
         ("t,x,y\n0,0,0\n1,0,5,0", "", "log.csv:3: more cells than columns"),
         ("t,x,y\n0,0,0\n1,400,0", "", "log.csv:3: it jumps"),
         ("x,y\n900,0\n901,0", "", "lies outside the bathymetry"),
+        ("t,x,y,yaw\n0,0,0,1.57\n1,0,0.3,1.57", "", "yaw may be in radians"),
+        ("Lat_DD,Lon_DD\n1,2\n1,3", "", "log.csv:1: no heading here is known"),
+        ("0 0 0 0 0 0 0 1\n9 0 0 3 0 0 0 1", "", "its z seems to point ahead"),
         ("0 0 1\n1 0 1", "", "head its columns"),
         ("t,x,y\n0,0,0\n1,1,0", "travel(distance=3)", "so does the logged track"),
         ("t,x,y\n0,0,0\n1,1,0", "cruise(speed=1)", "the logged track sets the speed"),

@@ -55,6 +55,7 @@ def test_a_copy_of_a_shipped_file_is_that_vehicle_and_the_two_frames_differ_in_t
         ("base: heavy\nsensors:\n  lidar: {rate: 5}", ":3: sensors lidar: give it a type"),
         ("base: heavy\nsensors:\n  dvl: {rate: 5 kg}", ":3: sensors dvl rate: the unit 'kg' does not fit"),
         ("base: heavy\nlamps:\n  top: remove", ":3: the base has no top"),
+        ("base: heavy\nsensors:\n  - type: imu", ":2: write each one as its name"),
         ("base: submarine", ":1: the base is one of heavy, bluerov2"),
         ("name: mine", ":1: body: missing; add it, or start from"),
     ],
@@ -85,7 +86,7 @@ def test_a_vehicle_file_is_built_as_written_and_travels_with_its_dataset(tmp_pat
     assert dataset.sensor("imu").groupby("sensor").accel_z.mean().round().to_dict() == {"imu": 10, "aft_imu": -10}
 
     (tmp_path / "vehicle.yaml").unlink()
-    with pytest.raises(ReefsynthError, match=r"built with --vehicle vehicle\.yaml; pass that again"):
+    with pytest.raises(ReefsynthError, match=r"built with --vehicle vehicle\.yaml .*; add to it alike"):
         reefsynth.build(tmp_path / "a.json", out=tmp_path / "one", workdir=tmp_path, add_scenes=1)
     shutil.move(tmp_path / "one", tmp_path / "moved")
     again = reefsynth.build(settings=tmp_path / "moved/build.yaml", workdir=tmp_path)

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import median_filter
 
 from reefsynth_library.errors import SceneError
 from reefsynth_library.objects import Objects, attitudes
@@ -15,6 +16,7 @@ from reefsynth_library.vehicle import Vehicle
 
 MAX_DIVE_S = 12 * 3600
 MAX_STRAY_M, MAX_LEAN_DEG = 1.0, 3.0
+LEAN_SAMPLES = 75  # of the route, which is 3 m: it may miss an angle for half of those
 MAX_GRAZE_M = 0.1
 
 
@@ -54,7 +56,7 @@ def by_thrusters(route: Trajectory, vehicle: Vehicle, sea: Sea, seabed: Seabed, 
     lean = np.abs((attitudes(flown.rotation) - attitudes(route.track.at(route.t).rotation) + 180) % 360 - 180)
     for axis, name in enumerate(("yaw", "pitch", "roll")):
         held = route.held[:, axis] & ((np.abs(route.attitude[:, 1]) < 80) | (name == "pitch"))  # short of gimbal lock
-        if held.any() and (off := np.median(lean[held, axis])) > MAX_LEAN_DEG:
+        if (off := median_filter(lean[:, axis] * held, LEAN_SAMPLES).max()) > MAX_LEAN_DEG:
             raise SceneError(f"the {vehicle.name} misses the {name} that was set by {off:.0f} degrees")
     xy, z = flown.position[:, :2], flown.position[:, 2]
     hit = floor_under(xy, z, seabed, objects, vehicle.half_length_m - 2 * MAX_GRAZE_M, vehicle.half_height_m) > z

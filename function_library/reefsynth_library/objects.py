@@ -55,6 +55,8 @@ def attitudes(rotation: Floats) -> Floats:
     yaw = np.arctan2(rotation[..., 1, 0], rotation[..., 0, 0])
     pitch = np.arcsin(np.clip(rotation[..., 2, 0], -1, 1))
     roll = np.arctan2(rotation[..., 2, 1], rotation[..., 2, 2])
+    upright = np.hypot(rotation[..., 0, 0], rotation[..., 1, 0]) < 1e-7  # where yaw and roll are one turn
+    yaw, roll = np.where(upright, np.arctan2(-rotation[..., 0, 1], rotation[..., 1, 1]), yaw), roll * ~upright
     return np.degrees(np.stack([yaw, pitch, roll], axis=-1))
 
 

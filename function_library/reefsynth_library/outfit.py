@@ -61,7 +61,7 @@ def _sensors(vehicle: Vehicle, said: SetSensors) -> dict[str, Instrument]:
 
 def check_open(vehicle: Vehicle, said: SetCamera, tilt_deg: float | None) -> None:
     """Refuse a setting that no camera is free to take, and does not have already."""
-    figures = {name: float(figure) for name in ("fov", "width") if (figure := getattr(said, name))}
+    figures = {name: float(figure) for name in ("fov", "width", "height") if (figure := getattr(said, name))}
     for field, setting in (figures | {"tilt": tilt_deg, "port": said.port}).items():
         eyes = [eye for eye in vehicle.cameras.values() if not (eye.fx and field in ("fov", "port"))]
         if setting is not None and not any(getattr(eye, field) in (None, setting) for eye in eyes):

@@ -35,6 +35,7 @@ from reefsynth_library.site import Site
 from reefsynth_library.trajectory import CRUISE_M_S, Trajectory, fly
 from reefsynth_library.vehicle import Vehicle
 
+HOVER_S = 30  # of a parked vehicle, if anything depends on time
 TILTS_DEG = {"down": -90.0, "oblique": -45.0, "ahead": 0.0}
 
 
@@ -117,12 +118,15 @@ def _compose(program: Sequence[Call], seed: int, given: Given, home: Floats) -> 
     dice, log = Dice(seed), given.site.log
     draft = run(program, dice, given.kinds, home)
     draft.notes += given.site.notes
-    _set_depth(draft, given.site.depth_m)
+    if given.site.depth_m:
+        draft.settings.setdefault("set_water", {}).setdefault("depth", Quantity.of(given.site.depth_m))
     depth = SetWater.said(draft).depth
     seabed = conditions.draw_seabed(SetSeabed.said(draft), depth, given.site.survey, dice.under("set_seabed"))
-    _set_depth(draft, site.depth_needed_m(log, seabed) if log else None)
+    if log and log.depth is not None:  # which needs one surface for all waters
+        said = dice.under("set_water").draw("depth", depth) if depth else site.depth_needed_m(log, seabed)
+        draft.settings.setdefault("set_water", {})["depth"] = Quantity.of(said)
     draft.objects = objects = given.settle(draft.objects, seabed, given.kinds)
-    vehicle, hull = _vehicle(draft, given)
+    (vehicle, hull), motion = _vehicle(draft, given), _motion(draft, given)
     water, camera, lens = SetWater.said(draft), SetCamera.said(draft), dice.under("set_camera")
     visibility = conditions.stated_visibility(water)
 
@@ -142,6 +146,8 @@ def _compose(program: Sequence[Call], seed: int, given: Given, home: Floats) -> 
         legs = routes.legs_of(draft, lead_m + vehicle.camera_ahead_m, dice)
         legs = [sight.closed_in(leg, objects, visibility.low, vehicle) if visibility else leg for leg in legs]
         trajectory = fly(legs, usual, seabed, objects, surface_m, vehicle)
+    if len(trajectory.t) == 1 and (vehicle.sensors or camera.rate or vehicle.frame_rate or motion == "dynamic"):
+        trajectory = trajectory.hovering(HOVER_S)
     range_m, aim_deg = sight.view(legs, trajectory, objects, vehicle)
     if trajectory.lifted_m > 0.05:
         draft.notes.append(f"the vehicle rises by up to {trajectory.lifted_m:.2f} m to clear the bottom and objects")
@@ -162,7 +168,7 @@ def _compose(program: Sequence[Call], seed: int, given: Given, home: Floats) -> 
         light=_light(draft, vehicle, dice.under("set_light")),
         trajectory=trajectory,
         sea=Sea(0),
-        motion=_motion(draft, given),
+        motion=motion,
         far_m=float(np.clip(max(2 * visibility.high, 3 * range_m), 16, 60)),
         said_camera=camera,
         said_water=water,
@@ -174,12 +180,6 @@ def _compose(program: Sequence[Call], seed: int, given: Given, home: Floats) -> 
         notes=tuple(draft.notes),
     )
     return _at_sea(scene, SetMotion.said(draft), dice.under("set_motion"))
-
-
-def _set_depth(draft: Draft, depth_m: float | None) -> None:
-    """Unless the program did."""
-    if depth_m:
-        draft.settings.setdefault("set_water", {}).setdefault("depth", Quantity.of(depth_m))
 
 
 def _vehicle(draft: Draft, given: Given) -> tuple[Vehicle, Kind]:

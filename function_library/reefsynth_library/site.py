@@ -20,7 +20,7 @@ AXES = ("yaw", "pitch", "roll")
 
 @dataclass(frozen=True)
 class Log:
-    """A track in the world's x and y. It has at most one of the three heights."""
+    """A track in the world's x and y. Of the three heights, only a depth and an altitude come together."""
 
     lines: list[str]  # each row's file and line
     xy: Floats
@@ -48,9 +48,10 @@ def camera_tilt(log: Log) -> float | None:
     return float(np.degrees(np.median(np.arctan2(ahead, top))))
 
 
-def depth_needed_m(log: Log, seabed: Seabed) -> float | None:
-    """A depth of water in which logged depths clear the seabed."""
-    return None if log.depth is None else float((log.depth + seabed.height(log.xy)).max() + USUAL_CLEARANCE_M)
+def depth_needed_m(log: Log, seabed: Seabed) -> float:
+    """The depth of water that logged depths and altitudes add up to, or else one in which the depths clear the bed."""
+    surface = seabed.height(log.xy) + log.depth
+    return float(surface.max() + USUAL_CLEARANCE_M if log.altitude is None else np.median(surface + log.altitude))
 
 
 def follow(
@@ -63,7 +64,7 @@ def follow(
         if name in leg.holds and any(column is not None for column in logged):
             raise SceneError(f"the logged track sets the {name}; leave it out of the description")
     ground, holds, notes = seabed.height(log.xy), usual | leg.holds, []
-    heights = [log.z, None if log.depth is None else surface_m - log.depth]
+    heights = [log.z, None if log.depth is None or log.altitude is not None else surface_m - log.depth]
     z = next((each for each in heights if each is not None), None)
     points = np.c_[log.xy, ground + (holds["altitude"] if log.altitude is None else log.altitude) if z is None else z]
     angles = np.full((len(points), 3), np.nan) if log.attitude is None else log.attitude
@@ -104,7 +105,7 @@ def follow(
     ):
         if wrong.any():
             raise SceneError(f"{log.lines[logged_t.searchsorted(t[wrong.argmax()])]}: the track {cause}")
-    held = np.tile([name in holds for name in AXES], (len(t), 1))
+    held = np.tile([name in holds for name in AXES] | ~np.isnan(angles[0]), (len(t), 1))
     lowest = np.minimum(floor + vehicle.half_height_m, position[:, 2])
     return Trajectory(t, position, position[:, 2] - seabed.height(xy), attitude, 0, lowest, held), notes
 

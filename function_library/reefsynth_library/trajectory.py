@@ -1,6 +1,6 @@
 """From commanded legs to a timed, smooth trajectory that keeps clear of the bottom."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -34,6 +34,12 @@ class Trajectory:
     @cached_property
     def track(self) -> Track:
         return Track(self.t, Pose(rotation_matrices(self.attitude), self.position).numbers)
+
+    def hovering(self, seconds: float) -> "Trajectory":
+        """At its first point."""
+        t = np.linspace(0, seconds, round(4 * seconds) + 1)
+        columns = ("position", "altitude", "attitude", "floor", "held")
+        return replace(self, t=t, **{name: getattr(self, name)[[0] * len(t)] for name in columns})
 
     @property
     def length_m(self) -> float:

@@ -41,7 +41,7 @@ def build(inputs: Inputs = (), *, reporter: Reporter | None = None, **options: A
         recipe = job.request.recipe(job.rows)
         plan_name = job.render(job.shards)
         record = job.settings.model_dump(exclude=Settings.how) | {"refused": len(job.refusals)}
-        record["fittings"] = {name: Path(said).name for name, said in job.request.fittings.given.items()}
+        record["fittings"] = job.request.fittings.recorded
         write_dataset(job.shards, job.renders, job.out, job.settings.thresholds, record, recipe)
         forget_earlier_plans(job.renders, plan_name)
     job.raise_refusals(str(job.out))

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from reefsynth.files import heading
+from reefsynth.files import fingerprint, heading
 from reefsynth.vehicle_file import frame_called, read_vehicle
 from reefsynth_library.devices import TYPES
 from reefsynth_library.errors import ReefsynthError
@@ -39,6 +39,14 @@ class Fittings:
     @property
     def given(self) -> dict[str, str]:
         return {name: said for name, said in asdict(self).items() if said}
+
+    @property
+    def recorded(self) -> dict[str, str]:
+        """For a dataset's manifest, which holds no path."""
+        files = {name: Path(said).expanduser() for name, said in self.given.items() if name in FILES}
+        return self.given | {
+            name: f"{file.name} ({fingerprint(file)})" for name, file in files.items() if file.is_file()
+        }
 
     def applied_to(self, spec: Spec) -> Spec:
         """They replace what the spec says itself."""

@@ -101,7 +101,7 @@ def _amounts(spec: Spec, scenes: int | None, frames: int | None, timed: bool) ->
 
 
 def plan(spec: Spec, name: str, row: Row, settings: Settings, lens: Camera | None, built: int = 0) -> Sequence[Shard]:
-    """`built` is how many of its scenes the dataset has already. Only the first is checked, unless it has a rate."""
+    """`built` is how many of its scenes the dataset has. Only the first is checked, unless a rate sets the frames."""
     # A row that names a split gets the numbers that fall in it, so no layout can ever be in two splits.
     numbers, spec = (n for n in count() if row.split in (None, split_of(n))), spec.without_unused_kinds()
     layouts = [Layout(spec, name, next(numbers), settings.seed)]
@@ -115,7 +115,7 @@ def plan(spec: Spec, name: str, row: Row, settings: Settings, lens: Camera | Non
     rest = settings.size, lens, settings.waters, settings.quality, tuple(each.width * each.height for each in cameras)
     shards = []
     for layout in layouts:
-        own = range(_frames(_checked(layout, settings, lens) if timed and layout is not layouts[0] else first, frames))
+        own = range(frames or _frames(first if layout is layouts[0] else _checked(layout, settings, lens), None))
         shards += [Shard(layout, own[at : at + FRAMES_PER_SHARD], len(own), *rest) for at in own[::FRAMES_PER_SHARD]]
     return shards
 
@@ -130,7 +130,7 @@ def _frames(scene: Scene, asked: int | None) -> int:
 
 def check_scenes(shards: Iterable[Shard], settings: Settings) -> None:
     for shard in {shard.layout.scene_id: shard for shard in shards}.values():
-        _checked(shard.layout, settings, shard.calibration)
+        _frames(_checked(shard.layout, settings, shard.calibration), shard.of_frames)
 
 
 def _checked(layout: Layout, settings: Settings, lens: Camera | None) -> Scene:

@@ -48,9 +48,11 @@ class Request:
         """With the dataset's own settings where none is given, so that its scenes stay as they are."""
         if not self.calibration and (lens := next(out.glob("calibration.*"), None)):
             raise ReefsynthError(f"{out} was built with a calibration; pass --calibration {lens}")
-        for name, said in manifest.get("settings", {}).get("fittings", {}).items():
-            if name not in self.fittings.given:
-                raise ReefsynthError(f"{out} was built with --{name.replace('_', '-')} {said}; pass that again")
+        if (fitted := manifest.get("settings", {}).get("fittings", {})) != self.fittings.recorded:
+            options = " ".join(f"--{name.replace('_', '-')} {said}" for name, said in fitted.items())
+            raise ReefsynthError(
+                f"{out} was built with {options or 'no vehicle, sensor or site option'}; add to it alike"
+            )
         given = self.settings.model_dump(exclude_unset=True)
         earlier = {key: said for key, said in manifest.get("settings", {}).items() if key in Settings.model_fields}
         return replace(self, settings=Settings.model_validate(earlier | {"scenes": None} | given))

@@ -1,6 +1,7 @@
 """Reading a vehicle's YAML file. docs/vehicles.md describes it."""
 
 import difflib
+from collections.abc import Sequence
 from functools import lru_cache
 from importlib.resources import files
 from pathlib import Path
@@ -14,11 +15,13 @@ from reefsynth.yaml_file import Node, read_yaml
 from reefsynth_library.devices import TYPES, Part
 from reefsynth_library.errors import ReefsynthError
 from reefsynth_library.functions.settings import Frame
+from reefsynth_library.outfit import CAMERAS, SUITES
 from reefsynth_library.vehicle import Vehicle
 
 SHIPPED = Path(str(files("reefsynth_library") / "vehicles"))
 REMOVE = "remove"
 MAX_NODES = 20_000  # aliases can make a small file a vast tree
+_GROUPS: dict[str | None, Sequence[str]] = {**SUITES, "none": (), "stereo": CAMERAS["stereo"]}
 Place = tuple[str | int, ...]
 
 
@@ -27,7 +30,7 @@ def shipped(frame: Frame) -> Vehicle:
 
 
 def frame_called(name: str) -> Frame | None:
-    key = heading(name).replace("_", "").removesuffix(".yaml")
+    key = heading(name).replace("_", "")
     key = {"bluerov2heavy": "heavy", "standard": "bluerov2", "bluerov2standard": "bluerov2"}.get(key, key)
     return next((frame for frame in get_args(Frame) if frame == key), None)
 
@@ -63,10 +66,17 @@ def _with_base(path: Path, lines: dict[Place, str]) -> dict[str, Any]:
         raise ReefsynthError(f"{lines['base',]}: the base is one of {', '.join(get_args(Frame))}")
     for group in ("cameras", "sensors"):  # a device that the file names records, unless it says not
         if isinstance(named := own.get(group), list | str):
-            own[group] = {heading(str(name)): {} for name in (named.split(",") if isinstance(named, str) else named)}
+            names = named.split(",") if isinstance(named, str) else named
+            if not all(isinstance(name, str) for name in names):
+                raise ReefsynthError(
+                    f"{lines[group,]}: write each one as its name and its fields, like imu: {{rate: 200}}"
+                )
+            own[group] = {each: {} for name in map(heading, names) for each in _GROUPS.get(name, [name])}
         for name, device in own[group].items() if isinstance(own.get(group), dict) else ():
             device = {"record": device} if isinstance(device, str) and device != REMOVE else device
             own[group][name] = {"record": True} | device if isinstance(device, dict) else device
+    if own.get("lamps") in ({}, [], "none"):
+        own["lamps"] = REMOVE
     inherited = _with_base(SHIPPED / f"{frame}.yaml", {})
     return _merged(inherited, own, (), lines)
 

@@ -10,7 +10,7 @@ from scipy.ndimage import distance_transform_edt
 
 from reefsynth.files import fingerprint
 from reefsynth.sites.columns import read_columns
-from reefsynth.sites.frames import EAST, HEIGHTS, LATITUDE, LONGITUDE, NORTH, WGS84, SiteFrame, places
+from reefsynth.sites.frames import EAST, HEIGHTS, LATITUDE, LONGITUDE, NORTH, SiteFrame, places, projection
 from reefsynth_library.errors import ReefsynthError
 from reefsynth_library.objects import Floats
 from reefsynth_library.quantity import UNITS
@@ -48,7 +48,7 @@ def read_bathymetry(path: Path, values_are: str | None) -> Bathymetry:
     values = np.where(np.abs(raster.values) < NO_DATA_M, raster.values, np.nan).astype(np.float32)
     if min(values.shape) < 2 or (gaps := np.isnan(values)).all():
         raise ReefsynthError(f"{path}: it holds no surface; give at least two rows and two columns of soundings")
-    values_are = values_are or raster.values_are or ("depths" if np.nanpercentile(values, 5) > 0 else "heights")
+    values_are = values_are or raster.values_are or ("depths" if np.nanpercentile(values, 25) >= 0 else "heights")
     heights = -values if values_are == "depths" else values
     mean_m = float(np.nanmean(heights, dtype=float))
     if gaps.any():
@@ -59,6 +59,8 @@ def read_bathymetry(path: Path, values_are: str | None) -> Bathymetry:
     cell_m = np.abs(raster.step) * frame.metres
     every = np.ceil(FINEST_M / cell_m - 1e-6).astype(int)
     heights = heights[:: int(np.sign(raster.step[0])), :: int(np.sign(raster.step[1]))][:: every[0], :: every[1]]
+    if min(heights.shape) < 2:
+        raise ReefsynthError(f"{path}: it is under {FINEST_M} m wide; if it is in degrees, give it its projection")
     sides_m = cell_m * np.subtract(values.shape, 1)
     key = f"{fingerprint(path)} {values_are}"
     grid = Grid(key, np.ascontiguousarray(heights - mean_m), tuple((cell_m * every).tolist()), tuple(-sides_m / 2))
@@ -102,13 +104,12 @@ def _xyz(path: Path) -> _Raster:
         raise ReefsynthError(f"{table.source(0)}: a row needs x, y and z")
     else:
         xy, name = np.c_[table.figures("0"), table.figures("1")], "2"
-        in_degrees = (np.ptp(xy, axis=0) < 0.5).all() and (np.abs(xy) <= (360, 90)).all()  # no site is half a metre
-        crs = WGS84 if in_degrees else None
+        crs = projection(xy)
     values = table.figures(name, "m", gaps=True)
     said = "heights" if name in ("elevation", "elev", "height", "up") else None
     said = "depths" if name == "depth" and np.nanmedian(values) > 0 else said  # they are often written negative
-    if np.linalg.matrix_rank(xy - xy[0]) < 2:
-        raise ReefsynthError(f"{path}: its points lie along one line; a seabed needs an area")
+    if (known := np.abs(values) < NO_DATA_M).sum() < 3 or np.linalg.matrix_rank(xy[known] - xy[known][0]) < 2:
+        raise ReefsynthError(f"{path}: its soundings are blank or lie along one line; a seabed needs an area")
 
     low, sides = xy.min(axis=0), np.ptp(xy, axis=0)
     steps = np.array([np.median(np.diff(np.unique(axis))) for axis in xy.T])
@@ -124,9 +125,9 @@ def _xyz(path: Path) -> _Raster:
         if len(xy) > MAX_SCATTERED:
             raise ReefsynthError(f"{path}: over {MAX_SCATTERED:,} scattered soundings; grid them first")
         shape = np.ceil(2 * sides / np.sqrt(sides.prod() / len(xy))) + 1
-        steps, known = sides / (shape - 1), ~np.isnan(values) & (np.abs(values) < NO_DATA_M)
+        steps = sides / (shape - 1)
         _check_size(path, shape.prod())
-        grid = griddata(((xy - low) / steps)[known], values[known], tuple(np.indices(shape.astype(int))))
+        grid = griddata(((xy - low) / steps)[known], values[known], tuple(np.indices(shape.astype(int))), rescale=True)
     return _Raster(grid, tuple(low), tuple(steps), crs, said)
 
 

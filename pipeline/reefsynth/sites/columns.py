@@ -17,7 +17,7 @@ from reefsynth_library.quantity import UNITS
 
 MAX_BYTES = 200_000_000
 HEAD_WITHIN = 50  # lines
-_FIGURE = re.compile(r"[-+\u2212]?[\d.,]*\d[\d.,]*(e[-+]?\d+)?|nan|\d{4}-\d\d-\d\d.*", re.IGNORECASE)
+_FIGURE = re.compile(r"[-+\u2212]?[\d.,]*\d[\d.,]*(e[-+]?\d+)?|nan|\d+[-/.:]\d+([-/.:]\d+)?([ t.,].*)?", re.IGNORECASE)
 _UNITS = {unit for each in ("m", "deg", "s") for unit in UNITS[each]} | {"ns", "us"}
 BLANKS = ("", "nan", "na", "n/a", "null", "none")
 
@@ -72,6 +72,11 @@ def read_columns(path: Path, known: Sequence[str]) -> Columns:
     heads = [[_name_and_unit(cell) for cell in _split(line.lstrip("#%/ "), separator)] for line in lines[:first]]
     heads = [head for head in heads if len(head) >= width and any(name in known for name, _ in head)]
     names = [name or f"unnamed_{place}" for place, (name, _) in enumerate(heads[-1])] if heads else []
+    above = [row for row in range(first) if lines[row].strip(" \t,;") and not _is_remark(lines[row])]
+    if above and not names and (len(top[above[-1]]) == width or re.match("ncols", lines[0], re.IGNORECASE)):
+        raise ReefsynthError(
+            f"{path}:{above[0] + 1}: no heading here is known; use names like x, y, lon, lat and depth"
+        )
     if twice := [name for name in names if names.count(name) > 1 and name in known]:
         raise ReefsynthError(f"{path}: two columns are called {twice[0]}; keep one")
 
@@ -114,7 +119,7 @@ def _is_remark(line: str) -> bool:
 
 def _is_data(cells: list[str]) -> bool:
     figures = sum(bool(_FIGURE.fullmatch(cell)) for cell in cells)
-    return figures >= 2 and 2 * figures >= sum(map(bool, cells))
+    return figures >= 2 and 4 * figures >= sum(map(bool, cells))
 
 
 def _name_and_unit(cell: str) -> tuple[str, str]:

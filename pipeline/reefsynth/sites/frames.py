@@ -50,10 +50,17 @@ def _converted(xy: Floats, source: Any, target: Any) -> Floats:
     return np.transpose(transform(source, target, xy[:, 0].tolist(), xy[:, 1].tolist()))
 
 
+def projection(xy: Floats) -> str | None:
+    """WGS84 for figures with no unit that can only be degrees: in metres they would span less than a hand."""
+    sides = np.ptp(xy, axis=0)
+    return WGS84 if 0 < sides.max() < 0.1 and (np.abs(xy) <= (360, 90)).all() and np.abs(xy).max() > 1 else None
+
+
 def places(table: Columns) -> tuple[Floats, str | None] | None:
     """A table's x and y, and WGS84 if they are a longitude and a latitude."""
     if (east := table.named(*EAST)) and (north := table.named(*NORTH)):
-        return np.c_[table.figures(east, "m"), table.figures(north, "m")], None
+        xy = np.c_[table.figures(east, "m"), table.figures(north, "m")]
+        return xy, None if table.units[east] else projection(xy)
     if (east := table.named(*LONGITUDE)) and (north := table.named(*LATITUDE)):
         xy = np.c_[table.figures(east, "deg"), table.figures(north, "deg")]
         table.require(np.all(np.abs(xy) <= (360, 90), axis=1), "that is no longitude and latitude in degrees")

@@ -109,7 +109,7 @@ _FRAMES = {
     "heavy": r"blue ?rov(?: ?2)? heavy|(?:heavy|(?:8|eight)-thruster) blue ?rov(?: ?2)?",
 }
 _LACKING = r"side[ -]?scan\w*|scanning sonar|ping ?360|usbl|lidar|magnetometer|laser|hydrophone|gps|ctd"
-_LEFT_OVER = r"baseline|bias|noise|k?hz|range|period|heading|cameras|cam\b.*cam"  # in a sentence that had equipment
+_LEFT_OVER = r"baseline|bias|noise|k?hz|range|period|heading|cameras(?! ?\x00)|cam\b.*cam"
 _LEAD = r"and|or|with|plus|using|in|at|@|\+|by|under|against|through|seen|an?|the|its|both|(?P<off>no|without|not)"
 _TAIL = r"sensors?|data|readings?|images?|measurements?|logs?|(?:turned )?(?:on|(?P<off>off))(?=$|[,;.]| and)"
 _IDLE = re.compile(  # all that is left of a phrase which only asked for equipment
@@ -138,12 +138,8 @@ def taken_out(text: str) -> tuple[list[Fact], str]:
         while match := re.search(rf"(?<![\w.])(?:{named.pattern})\b", rest, re.IGNORECASE):
             start, end, said = _widened(match, named, whole)
             earlier = max((pair for pair in found if pair[0] < start), key=lambda pair: pair[0], default=None)
-            if (
-                "rate" in said
-                and earlier
-                and earlier[1].key in _STEADY
-                and not re.search(r"[,;.]|cam", whole[earlier[0] : end + 20])
-            ):
+            beside = earlier and earlier[1].key in _STEADY and not re.search("[,;.] ", whole[earlier[0] : start + 1])
+            if "rate" in said and beside and "cam" not in whole[max(start - 20, 0) : end + 30].lower():
                 raise Refusal(f"{said['rate']} is not clearly the cameras'; write it like: cameras at {said['rate']}")
             found += [(start, fact) for fact in _facts(said, named)]
             rest = rest[:start] + _GAP * (end - start) + rest[end:]

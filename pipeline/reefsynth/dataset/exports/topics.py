@@ -110,7 +110,12 @@ def _photos(shots: Sequence[Shot], cameras: Mapping[str, Row]) -> Stream:
         yield t, f"/{name}/image_raw/compressed", "sensor_msgs/CompressedImage", header | jpeg
         yield t, f"/{name}/camera_info", "sensor_msgs/CameraInfo", header | info
         yield t, f"/{name}/depth", "sensor_msgs/Image", header | _image(read_picture(shot.root / row["depth"]), "16UC1")
-        yield t, f"/{name}/instances", "sensor_msgs/Image", header | _image(shot.mask, "mono16")
+        yield (
+            t,
+            f"/{name}/instances",
+            "sensor_msgs/Image",
+            header | _image(read_picture(shot.root / row["mask"]), "mono16"),
+        )
 
 
 def _baseline_m(left: Row, right: Row) -> float:

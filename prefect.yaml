@@ -25,6 +25,13 @@ deployments:
     work_pool:
       name: reefsynth
 
+  - name: missions
+    entrypoint: reefsynth.flows.deployed.run_missions
+    parameters:
+      missions: examples/missions.txt
+    work_pool:
+      name: reefsynth
+
   # A pool of its own, so that builds that wait for their shards cannot take every worker.
   - name: render
     entrypoint: reefsynth.flows.deployed.render_batch

@@ -11,6 +11,7 @@ from helpers import pose_of, scene_of
 from reefsynth.vehicle_file import read_vehicle, shipped
 from reefsynth_library import dynamics
 from reefsynth_library.errors import SceneError
+from reefsynth_library.faults import Fault
 from reefsynth_library.flight import top_speed_m_s
 from reefsynth_library.objects import attitudes
 from reefsynth_library.poses import Track
@@ -31,7 +32,7 @@ def test_flat_out_it_reaches_the_speed_at_which_drag_meets_thrust(tmp_path, newt
     (path := tmp_path / "v.yaml").write_text(f"base: heavy\nthrusters:\n{thrusters}")
     t = np.arange(41.0)
     runaway = Track(t, np.outer(t, (1.2, 0, 0, 0, 0, 0, 0)) + np.array([0, 0, 5, 1, 0, 0, 0]))
-    motion = dynamics.simulate(read_vehicle(path), runaway, 0 * t, Sea(10)).motion(np.array([30.0]))
+    motion = dynamics.simulate(read_vehicle(path), runaway, 0 * t, Sea(10), Fault())[0].motion(np.array([30.0]))
     assert motion.velocity[0] == pytest.approx((top_speed, 0, 0), abs=0.006)
     assert top_speed_m_s(read_vehicle(path)) == pytest.approx(top_speed, abs=0.006)
 

@@ -11,6 +11,7 @@ import reefsynth
 from helpers import assert_same_labels, cli, pose_of, scene_of, write_spec
 from reefsynth.building import Job
 from reefsynth.imaging.camera import Camera
+from reefsynth.imaging.rig import rig_of
 from reefsynth.rendering.frames import camera_pose
 from reefsynth.rendering.plans import load_plan, save_plan
 from reefsynth.request import read_request
@@ -56,7 +57,7 @@ def test_a_copy_of_a_shipped_file_is_that_vehicle_and_the_two_frames_differ_in_t
         ("base: heavy\nsensors:\n  dvl: {rate: 5 kg}", ":3: sensors dvl rate: the unit 'kg' does not fit"),
         ("base: heavy\nlamps:\n  top: remove", ":3: the base has no top"),
         ("base: heavy\nsensors:\n  - type: imu", ":2: write each one as its name"),
-        ("base: submarine", ":1: the base is one of heavy, bluerov2"),
+        ("base: submarine", ":1: the base is one of bare, bluerov2"),
         ("name: mine", ":1: body: missing; add it, or start from"),
     ],
 )
@@ -135,8 +136,8 @@ def test_lamps_stay_on_the_vehicle_whichever_camera_looks(renderer, tmp_path):
     calls = """set_seabed(material=sand, terrain=flat, shell_hash=0); travel(distance=1, altitude=1);
         set_light(sky=night); set_camera(looking=down); set_motion(motion=exact); set_sensors(baseline=0.4)"""
     renderer.load(scene := scene_of(calls, vehicle=vehicle_file(tmp_path, f"base: heavy\n{lamps}")))
-    for eye in scene.vehicle.cameras.values():
-        seen = renderer.shoot(Camera.from_fov(120, 120, 90), pose := camera_pose(scene, 0, eye.mount), 0, eye.mount)()
+    for eye in (rig_of(scene, name, 0) for name in scene.vehicle.cameras):
+        seen = renderer.shoot(Camera.from_fov(120, 120, 90), pose := camera_pose(scene, 0, eye.mount), 0, eye)()
         light = seen.light[..., 2]
         middle = np.average(seen.points.reshape(-1, 3), axis=0, weights=(light * (light > light.max() / 2)).ravel())
         assert pose.position + pose.rotation @ middle == pytest.approx((0.2, 0.3, 0), abs=0.03)

@@ -166,7 +166,15 @@ class Sonar(Device, frozen=True):
     speckle: Annotated[float, within("share", 0, 1)] = 0.7
 
 
-Instrument = Imu | Pressure | Dvl | Altimeter | Multibeam | Sonar
+class Telemetry(Device, frozen=True):
+    """What each thruster and lamp was told to do, and what it reports."""
+
+    type: Literal["telemetry"]
+    rate: Rate = 10
+    noise: Annotated[float, within("share", 0, 1)] = 0.006  # of full scale
+
+
+Instrument = Imu | Pressure | Dvl | Altimeter | Multibeam | Sonar | Telemetry
 AnyInstrument = Annotated[Instrument, Field(discriminator="type")]
-TYPES = ("imu", "pressure", "dvl", "altimeter", "multibeam", "sonar")
+TYPES = ("imu", "pressure", "dvl", "altimeter", "multibeam", "sonar", "telemetry")
 ERRORS = (*IMU_ERRORS, "noise", "offset", "range_noise", "scale_error", "speckle")

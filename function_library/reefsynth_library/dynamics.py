@@ -6,6 +6,7 @@ from collections import namedtuple
 import numba
 import numpy as np
 
+from reefsynth_library.faults import Fault
 from reefsynth_library.objects import Floats
 from reefsynth_library.poses import Track
 from reefsynth_library.sea import Sea
@@ -40,10 +41,14 @@ def model_of(vehicle: Vehicle) -> Model:
     )
 
 
-def simulate(vehicle: Vehicle, commanded: Track, floor: Floats, sea: Sea) -> Track:
-    """The track that it flies. `floor` is the lowest that its centre can be at each of the commanded times."""
+def simulate(vehicle: Vehicle, commanded: Track, floor: Floats, sea: Sea, fault: Fault) -> tuple[Track, Floats]:
+    """The track that it flies, and at each of its knots the (2, thrusters) newtons that were asked for and given.
+
+    `floor` is the lowest that its centre can be at each of the commanded times.
+    """
     model, t = model_of(vehicle), np.arange(math.ceil(commanded.t[-1] / KNOT_S) + 2) * KNOT_S
     poses, thrust, integral = np.empty((len(t), 7)), np.zeros(len(vehicle.thrusters)), np.zeros(6)
+    thrusts = np.zeros((len(t), 2, len(thrust)), np.float32)
     for first in range(0, len(t) - 1, KNOTS_AT_ONCE):  # which keeps memory level
         own = t[first : first + KNOTS_AT_ONCE + 1]
         wanted = commanded.motion(own)
@@ -59,15 +64,17 @@ def simulate(vehicle: Vehicle, commanded: Track, floor: Floats, sea: Sea) -> Tra
                 *(wanted.acceleration, np.gradient(turning, KNOT_S, axis=0), water, np.interp(own, commanded.t, floor)),
             ]
         )
-        _fly(model, orders, state, thrust, integral, poses[first + 1 :])
-    return Track(t, poses)
+        working = np.ascontiguousarray(1.0 - fault.thrust_lost(vehicle, own))
+        _fly(model, orders, working, (state, thrust, integral), poses[first + 1 :], thrusts[first + 1 :])
+    return Track(t, poses), thrusts
 
 
 @numba.njit(cache=True, nogil=True)
 def _fly(
-    model: Model, orders: np.ndarray, state: np.ndarray, thrust: np.ndarray, integral: np.ndarray, poses: np.ndarray
+    model: Model, orders: np.ndarray, working: np.ndarray, memory: tuple, poses: np.ndarray, thrusts: np.ndarray
 ) -> None:
     """`state` is the pose, and then the velocity through the water and the spin, both along the body's axes."""
+    state, thrust, integral = memory
     order, wrench, scratch = np.empty(orders.shape[1]), np.empty(6), np.empty((3, 6))
     demand = np.empty((2, len(thrust)))
     for knot in range(len(orders) - 1):
@@ -77,10 +84,12 @@ def _fly(
             _control(model, order, state, integral, wrench, scratch)
             _allocate(model, wrench, demand, integral, scratch[0])
             for i in range(len(thrust)):
-                thrust[i] += (demand[0, i] - thrust[i]) * STEP_S / THRUSTER_LAG_S
+                thrust[i] += (working[knot, i] * demand[0, i] - thrust[i]) * STEP_S / THRUSTER_LAG_S
             advance(model, state, thrust, _at(order, 19), order[22], wrench)
         for i in range(7):
             poses[knot, i] = state[i]
+        for i in range(len(thrust)):
+            thrusts[knot, 0, i], thrusts[knot, 1, i] = demand[0, i], thrust[i]
 
 
 @numba.njit(cache=True)

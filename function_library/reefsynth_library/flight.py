@@ -7,7 +7,8 @@ import numpy as np
 from scipy.ndimage import median_filter
 
 from reefsynth_library.errors import SceneError
-from reefsynth_library.objects import Objects, attitudes
+from reefsynth_library.faults import Fault
+from reefsynth_library.objects import Floats, Objects, attitudes
 from reefsynth_library.poses import Track
 from reefsynth_library.sea import Sea
 from reefsynth_library.seabed import Seabed
@@ -26,13 +27,16 @@ class Flight:
     sea: Sea
     exact: bool
     note: str = ""
+    thrusts: Floats | None = None  # as `simulate` gives them
 
 
 def exactly(route: Trajectory, sea: Sea, note: str = "") -> Flight:
     return Flight(route.track, Sea(sea.depth_m), True, note)
 
 
-def by_thrusters(route: Trajectory, vehicle: Vehicle, sea: Sea, seabed: Seabed, objects: Objects) -> Flight:
+def by_thrusters(
+    route: Trajectory, vehicle: Vehicle, sea: Sea, fault: Fault, seabed: Seabed, objects: Objects
+) -> Flight:
     """Raises SceneError, with the cause alone, if the vehicle cannot."""
     from reefsynth_library.dynamics import simulate  # with numba, which is slow to import
 
@@ -41,9 +45,15 @@ def by_thrusters(route: Trajectory, vehicle: Vehicle, sea: Sea, seabed: Seabed, 
     _check_attitude(route, vehicle)
     if len(route.t) < 2:  # a single moment
         return Flight(route.track, sea, False)
-    track = simulate(vehicle, route.track, route.floor, sea)
+    track, thrusts = simulate(vehicle, route.track, route.floor, sea, fault)
     if not np.isfinite(track.numbers).all():
         raise SceneError(f"the {vehicle.name} tumbles, as it does if its damping is far too great for its mass")
+    if "thruster" not in fault.kind:  # with which it may well stray
+        _judge(track, route, vehicle, sea, seabed, objects)
+    return Flight(track, sea, False, thrusts=thrusts)
+
+
+def _judge(track: Track, route: Trajectory, vehicle: Vehicle, sea: Sea, seabed: Seabed, objects: Objects) -> None:
     flown = track.at(route.t)
     if (stray := np.linalg.norm(flown.position - route.position, axis=1)).max() > MAX_STRAY_M:
         at = int(np.argmax(stray > MAX_STRAY_M))
@@ -62,7 +72,6 @@ def by_thrusters(route: Trajectory, vehicle: Vehicle, sea: Sea, seabed: Seabed, 
     hit = floor_under(xy, z, seabed, objects, vehicle.half_length_m - 2 * MAX_GRAZE_M, vehicle.half_height_m) > z
     if hit.any():
         raise SceneError(f"the {vehicle.name} is pushed into something near ({xy[hit][0, 0]:.1f}, {xy[hit][0, 1]:.1f})")
-    return Flight(track, sea, False)
 
 
 def _check_attitude(route: Trajectory, vehicle: Vehicle) -> None:

@@ -36,6 +36,8 @@ KINDS: Kinds = {
         Kind(6, "mussel", (0.03, 0.063), 60, ("mussel",), loose=True),
         Kind(7, "clam", (0.03, 0.1), 20, ("clam",), loose=True),
         Kind(8, "stone", (0.04, 0.14), 15, ("stone",), ("pebble", "cobble"), True),
+        Kind(9, "turbine", (7.5, 7.5), 0.002, ("turbine", "monopile"), ("foundation", "pile")),
+        Kind(10, "anode", (0.9, 0.9), 0.2, ("anode",)),
     )
 }  # fmt: skip
 

@@ -12,6 +12,7 @@ from reefsynth_library.regions import Region, unit_vectors
 
 # Eastern oysters by year class: share of the bed, and mean shell height in metres.
 YEAR_CLASSES = ((0.08, 0.04), (0.2, 0.062), (0.32, 0.082), (0.26, 0.103), (0.14, 0.128))
+ANODE_OUT, ANODE_HEIGHTS = 0.173, (0.16, 0.24, 0.32, 0.4)  # in heights of their foundation
 GOLDEN_ANGLE_RAD = math.pi * (3 - math.sqrt(5))
 
 
@@ -24,7 +25,9 @@ def population(kind: Kind, xy: Floats, size: Quantity | None, dice: Dice) -> Obj
     objects["attitude"][:, 0] = dice.rng("yaw").uniform(-180, 180, len(xy))
     objects["seed"] = dice.rng("seed").integers(2**32, size=len(xy))
     objects["size"] = _sizes(kind, len(xy), size, dice.rng("size"))
-    objects["burial"] = {"rock": 0.3, "shipwreck": 0.16, "bluerov": 0.0}.get(kind.name, 0.0 if kind.mesh else 0.06)
+    objects["burial"] = {"rock": 0.3, "shipwreck": 0.16, "turbine": 0.04, "bluerov": 0.0}.get(
+        kind.name, 0.0 if kind.mesh else 0.06
+    )
     return objects
 
 
@@ -36,6 +39,18 @@ def _sizes(kind: Kind, count: int, size: Quantity | None, rng: np.random.Generat
         return np.exp(rng.uniform(least, most, count))
     shares, heights = zip(*YEAR_CLASSES, strict=True)
     return np.minimum(rng.choice(heights, count, p=shares) * rng.lognormal(0, 0.11, count), 0.178)
+
+
+def anodes_of(turbines: Objects, kind: Kind, dice: Dice) -> Objects:
+    """Those that an upright foundation carries: bars that stand off its four sides, each higher than the last."""
+    own = turbines[~turbines["attitude"][:, 1:].any(axis=1)].repeat(len(ANODE_HEIGHTS))
+    side = np.arange(len(own)) % len(ANODE_HEIGHTS)
+    yaw = own["attitude"][:, 0] + 90 * side
+    xy = own["position"][:, :2] + ANODE_OUT * own["size"][:, None] * unit_vectors(np.radians(yaw))
+    anodes = population(kind, xy, None, dice)
+    anodes["position"][:, 2] = own["position"][:, 2] + np.take(ANODE_HEIGHTS, side) * own["size"]
+    anodes["attitude"][:, 0], anodes["size"], anodes["burial"], anodes["posed"] = yaw, 0.12 * own["size"], 0, True
+    return anodes
 
 
 def kill(oysters: Objects, dead_share: float, clumped_share: float, rng: np.random.Generator) -> None:

@@ -40,7 +40,7 @@ def lanes(region: Region, spacing_m: float) -> Floats:
 
 def landmark(objects: Objects) -> Objects:
     """The object that a default route circles, if one outweighs the rest: an array of one or none."""
-    large = objects[of_kind(objects, "shipwreck", "bluerov")]
+    large = objects[of_kind(objects, "shipwreck", "bluerov", "turbine")]
     lone = objects if len(objects) == 1 else large
     star = lone[np.argsort(-lone["size"])[:1]]
     if len(star) and (oysters := of_kind(objects, "oyster")).any():

@@ -14,11 +14,13 @@ from reefsynth_library.conditions import Light, Sensor, Water
 from reefsynth_library.dice import Dice
 from reefsynth_library.draft import Draft
 from reefsynth_library.errors import SceneError
+from reefsynth_library.faults import Fault, draw_fault
 from reefsynth_library.flight import Flight
 from reefsynth_library.functions.base import Call
 from reefsynth_library.functions.settings import (
     Frame,
     SetCamera,
+    SetFault,
     SetMotion,
     SetSeabed,
     SetSensors,
@@ -31,7 +33,7 @@ from reefsynth_library.program import run
 from reefsynth_library.quantity import Quantity, value
 from reefsynth_library.sea import Sea
 from reefsynth_library.seabed import Seabed
-from reefsynth_library.site import Site
+from reefsynth_library.site import Log, Site
 from reefsynth_library.trajectory import CRUISE_M_S, Trajectory, fly
 from reefsynth_library.vehicle import Vehicle
 
@@ -61,6 +63,8 @@ class Scene:
     light: Light
     trajectory: Trajectory  # as commanded
     sea: Sea
+    fault: Fault
+    log: Log | None
     motion: str | None  # None for dynamic if the vehicle can do it, and else exact
     far_m: float  # nothing beyond it is drawn or labelled
     said_camera: SetCamera
@@ -84,7 +88,7 @@ class Scene:
         if self.motion == "exact":
             return flight.exactly(self.trajectory, self.sea)
         try:
-            return flight.by_thrusters(self.trajectory, self.vehicle, self.sea, self.seabed, self.objects)
+            return flight.by_thrusters(self.trajectory, self.vehicle, self.sea, self.fault, self.seabed, self.objects)
         except SceneError as error:
             if self.motion:
                 raise SceneError(f"{error}; ask less of it, or ask for exact motion") from None
@@ -94,16 +98,22 @@ class Scene:
     def tilt_deg(self) -> float:
         return self.vehicle.eye.tilt or 0
 
+    def action_at(self, t: float) -> str:
+        log = self.log
+        return log.actions[log.t.searchsorted(t - 1e-6)] if log and log.actions and log.t is not None else ""
+
     @property
     def frame_rate(self) -> float | None:
         return float(self.said_camera.rate) if self.said_camera.rate else self.vehicle.frame_rate
 
 
-def compose(program: Sequence[Call], seed: int, given: Given) -> Scene:
-    """Run a program and fill in what it left unsaid."""
-    first = log.xy[len(log.xy) // 2] if (log := given.site.log) else np.zeros(2)
+def compose(program: Sequence[Call], seed: int, given: Given, fixed: bool) -> Scene:
+    """Run a program and fill in what it left unsaid. If it is `fixed`, no object moves to meet the route."""
+    log = given.site.log
+    planned = fixed or (log and log.actions)  # a mission's track was laid round the objects as they are
+    first = log.xy[len(log.xy) // 2] if log and not planned else np.zeros(2)
     scene = _compose(program, seed, given, first)
-    if scene.unseen_m:  # objects that were given no place go under the route
+    if scene.unseen_m and not planned:  # objects that were given no place go under the route
         home = scene.trajectory.position[len(scene.trajectory.t) // 2, :2]
         with suppress(SceneError):
             before, after = (run(program, Dice(seed), given.kinds, xy).objects["position"] for xy in (first, home))
@@ -158,6 +168,7 @@ def _compose(program: Sequence[Call], seed: int, given: Given, home: Floats) -> 
     highest_m = max(trajectory.position[:, 2].max() + vehicle.half_height_m, 0)
     visibility = visibility or Quantity(min(max(3, 3.5 * range_m), 40), min(max(8, 6 * range_m), 60))
     nearest_m = sight.nearest_approach_m(trajectory.position, objects) if len(objects) else trajectory.altitude.min()
+    light = _light(draft, vehicle, dice.under("set_light"))
     scene = Scene(
         seed=seed,
         kinds=given.kinds,
@@ -165,9 +176,16 @@ def _compose(program: Sequence[Call], seed: int, given: Given, home: Floats) -> 
         vehicle=vehicle,
         hull=hull,
         seabed=seabed,
-        light=_light(draft, vehicle, dice.under("set_light")),
+        light=light,
         trajectory=trajectory,
         sea=Sea(0),
+        fault=draw_fault(
+            SetFault.said(draft) if "set_fault" in draft.settings else None,
+            vehicle,
+            light.lamps,
+            dice.under("set_fault"),
+        ),
+        log=log,
         motion=motion,
         far_m=float(np.clip(max(2 * visibility.high, 3 * range_m), 16, 60)),
         said_camera=camera,
@@ -194,9 +212,10 @@ def _vehicle(draft: Draft, given: Given) -> tuple[Vehicle, Kind]:
 def _motion(draft: Draft, given: Given) -> str | None:
     """To choose a vehicle, a current or a swell is to ask for dynamics. A log is a real motion already."""
     said = SetMotion.said(draft)
-    if sea.disturbs(said) and said.motion == "exact":
-        raise SceneError("exact motion feels no current or swell; leave out one or the other")
-    if said.motion or sea.disturbs(said):
+    sensors, fault = SetSensors.said(draft), draft.settings.get("set_fault", {}).get("fault", "")
+    if (pushed := sea.disturbs(said) or "thruster" in fault or sensors.telemetry) and said.motion == "exact":
+        raise SceneError("exact motion feels no current, swell or thruster; leave out one or the other")
+    if said.motion or pushed:
         return said.motion or "dynamic"
     return "exact" if given.site.log else "dynamic" if given.vehicle or SetVehicle.said(draft).frame else None
 

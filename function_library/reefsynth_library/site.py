@@ -30,6 +30,7 @@ class Log:
     altitude: Floats | None = None
     attitude: Floats | None = None  # (n, 3), NaN for an angle that was not logged
     optical: bool = False  # the poses are a camera's, with `attitude` as if it were a device that faces +x
+    actions: tuple[str, ...] = ()  # what it was doing up to each row
 
 
 @dataclass(frozen=True)

@@ -109,12 +109,13 @@ def floor_under(
         return floor
     hits = route.query_ball_point(solid["position"][:, :2], reach)
     point, item = np.concatenate(hits).astype(int), np.repeat(np.arange(len(solid)), [len(hit) for hit in hits])
-    # A wreck is long and narrow: test across its beam too, not only against its sphere.
-    rotation = rotation_matrices(solid["attitude"])
-    abeam = rotation_matrices(solid["attitude"] * (1, 0, 0))[:, :2, 1]
-    half_beam = (np.abs(np.einsum("ni,nij->nj", abeam, rotation[:, :2])) * solid["half_extent"]).sum(axis=1)
-    across = np.abs(((xy[point] - solid["position"][item, :2]) * abeam[item]).sum(axis=1))
-    over = across < half_beam[item] + half_length_m
+    # A wreck is long and a pile is tall: test against its box too, not only against its sphere.
+    level = rotation_matrices(solid["attitude"] * (1, 0, 0))
+    half_sides = np.einsum(
+        "nij,nj->ni", np.abs(level.swapaxes(1, 2) @ rotation_matrices(solid["attitude"])), solid["half_extent"]
+    )
+    offsets = np.einsum("ni,nij->nj", xy[point] - solid["position"][item, :2], level[item, :2, :2])
+    over = (np.abs(offsets) < half_sides[item, :2] + half_length_m).all(axis=1)
     top = solid["position"][:, 2] + half_heights(solid)
     over &= (2 * solid["position"][:, 2] - top)[item] < z[point] + 2 * half_height_m  # it passes under what floats
     np.maximum.at(floor, point[over], top[item[over]])

@@ -63,6 +63,9 @@ class Vehicle(Part, frozen=True):
     frame_rate: Rate | None = None
     lamps: dict[Name, Lamp] = Field(default={}, max_length=16)
     sensors: dict[Name, AnyInstrument] = Field(default={}, max_length=32)
+    equipment: dict[Name, dict[Name, Length]] = Field(default={}, max_length=64)  # each with its figures, such as reach
+    software: tuple[Name, ...] = Field(default=(), max_length=64)
+    depth_rating: Annotated[float, within("m", 1, 11_000)] = 100
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:

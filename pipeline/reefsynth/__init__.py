@@ -10,10 +10,13 @@ if TYPE_CHECKING:
     from reefsynth.dataset.exports.export import export
     from reefsynth.dataset.reader import load
     from reefsynth.dataset.report.page import report
+    from reefsynth.missions.execution import Operator
+    from reefsynth.missions.mission import Missions
 
-__all__ = ["ReefsynthError", "build", "build_part", "export", "load", "report"]
+__all__ = ["Missions", "Operator", "ReefsynthError", "build", "build_part", "export", "load", "report"]
 _MODULES = {"build": "building", "build_part": "building", "load": "dataset.reader"}
 _MODULES |= {"export": "dataset.exports.export", "report": "dataset.report.page"}
+_MODULES |= {"Missions": "missions.mission", "Operator": "missions.execution"}
 
 
 def __getattr__(name: str) -> Any:

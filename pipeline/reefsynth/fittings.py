@@ -3,14 +3,15 @@
 import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from pydantic import ValidationError
 
 from reefsynth.files import fingerprint, heading
-from reefsynth.vehicle_file import frame_called, read_vehicle
+from reefsynth.vehicle_file import NAMES, read_vehicle, shipped_file
 from reefsynth_library.devices import TYPES
 from reefsynth_library.errors import ReefsynthError
+from reefsynth_library.functions.settings import Frame
 from reefsynth_library.spec import FILES, Spec, explain
 
 WORDS: dict[str, dict[str, Any]] = {name: {name: True} for name in (*TYPES, "stereo", "noiseless")}
@@ -52,13 +53,15 @@ class Fittings:
         """They replace what the spec says itself."""
         fields: dict[str, Any] = {name: said for name, said in self.given.items() if name in Spec.model_fields}
         calls: list[Any] = []
-        if frame := frame_called(self.vehicle or ""):
+        if (file := shipped_file(self.vehicle or "")) and file.stem in get_args(Frame):
             fields["vehicle"] = None
-            calls.append({"function": "set_vehicle", "frame": frame})
+            calls.append({"function": "set_vehicle", "frame": file.stem})
+        elif file:
+            fields["vehicle"] = file
         for name in (name for name in FILES if fields.get(name)):
             if not (file := Path(fields[name]).expanduser()).is_file():
-                others = ", or heavy or bluerov2" * (name == "vehicle")
-                raise ReefsynthError(f"--{name}: there is no file {file}; give the path of one{others}")
+                others = f", or one of {', '.join(NAMES)}" * (name == "vehicle")
+                raise ReefsynthError(f"--{name}: there is no file {file}; give its path{others}")
             fields[name] = file.resolve()
         words = [heading(word) for word in re.findall(r"[^\s,;]+", self.sensors or "")]
         if odd := [word for word in words if word not in WORDS]:

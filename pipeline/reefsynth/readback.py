@@ -38,7 +38,10 @@ def _vehicle(scene: Scene) -> str:
     water = f"a current of {flight.sea.current_m_s:.2f} m/s and a swell of {flight.sea.swell_m:.2f} m"
     motion = "exactly on its route" if flight.exact else f"within {stray_m:.2f} m of its route in {water}"
     cameras = ", ".join(vehicle.cameras) + (f" at {scene.frame_rate:g} Hz" if scene.frame_rate else "")
-    return f"vehicle: {vehicle.name}, {motion}; cameras: {cameras}; sensors: {', '.join(vehicle.sensors) or 'none'}"
+    fault = f"; a {scene.fault.kind} in {scene.fault.part} from {scene.fault.onset_s:.1f} s" * bool(scene.fault.kind)
+    return (
+        f"vehicle: {vehicle.name}, {motion}; cameras: {cameras}; sensors: {', '.join(vehicle.sensors) or 'none'}{fault}"
+    )
 
 
 def _defaults(scene: Scene) -> list[str]:

@@ -17,7 +17,7 @@ from reefsynth.dataset.manifest import RECIPE
 from reefsynth.fittings import Fittings
 from reefsynth.planning import Settings, safe_name
 from reefsynth.storage import locate, remote
-from reefsynth.vehicle_file import frame_called
+from reefsynth.vehicle_file import shipped_file
 from reefsynth.yaml_file import Node, read_yaml
 from reefsynth_library.errors import ReefsynthError
 from reefsynth_library.spec import FILES, beside, explain
@@ -119,7 +119,7 @@ def _value(key: str, node: Node) -> Any:
     if key in ("size", "sensors") and node.is_list:
         return [each.text for each in node.items()]
     text = node.text.strip()
-    if key in (*PLACES, *FILES) and not (key == "vehicle" and frame_called(text)):
+    if key in (*PLACES, *FILES) and not (key == "vehicle" and shipped_file(text)):
         is_path = text and "://" not in text and (key != "model" or text.lower().endswith(".gguf"))
         return beside(node.path, text) if is_path else text
     return text.lower()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import yaml
 from pydantic import ValidationError
@@ -19,6 +19,7 @@ from reefsynth_library.outfit import CAMERAS, SUITES
 from reefsynth_library.vehicle import Vehicle
 
 SHIPPED = Path(str(files("reefsynth_library") / "vehicles"))
+NAMES = sorted(path.stem for path in SHIPPED.glob("*.yaml"))
 REMOVE = "remove"
 MAX_NODES = 20_000  # aliases can make a small file a vast tree
 _GROUPS: dict[str | None, Sequence[str]] = {**SUITES, "none": (), "stereo": CAMERAS["stereo"]}
@@ -29,17 +30,17 @@ def shipped(frame: Frame) -> Vehicle:
     return read_vehicle(SHIPPED / f"{frame}.yaml")
 
 
-def frame_called(name: str) -> Frame | None:
+def shipped_file(name: str) -> Path | None:
     key = heading(name).replace("_", "")
     key = {"bluerov2heavy": "heavy", "standard": "bluerov2", "bluerov2standard": "bluerov2"}.get(key, key)
-    return next((frame for frame in get_args(Frame) if frame == key), None)
+    return SHIPPED / f"{key}.yaml" if key in NAMES else None
 
 
 def read_vehicle(path: Path) -> Vehicle:
     try:
         return _read_vehicle(path, fingerprint(path))
     except OSError as error:
-        raise ReefsynthError(f"{path}: {error.strerror}; give a vehicle file, or heavy or bluerov2") from None
+        raise ReefsynthError(f"{path}: {error.strerror}; give a vehicle file, or one of {', '.join(NAMES)}") from None
 
 
 @lru_cache(16)
@@ -62,8 +63,8 @@ def _with_base(path: Path, lines: dict[Place, str]) -> dict[str, Any]:
     own = _plain(top, (), lines)
     if (base := own.pop("base", None)) is None:
         return _merged({}, own, (), lines)
-    if not (frame := frame_called(str(base))):
-        raise ReefsynthError(f"{lines['base',]}: the base is one of {', '.join(get_args(Frame))}")
+    if not (file := shipped_file(str(base))):
+        raise ReefsynthError(f"{lines['base',]}: the base is one of {', '.join(NAMES)}")
     for group in ("cameras", "sensors"):  # a device that the file names records, unless it says not
         if isinstance(named := own.get(group), list | str):
             names = named.split(",") if isinstance(named, str) else named
@@ -77,7 +78,7 @@ def _with_base(path: Path, lines: dict[Place, str]) -> dict[str, Any]:
             own[group][name] = {"record": True} | device if isinstance(device, dict) else device
     if own.get("lamps") in ({}, [], "none"):
         own["lamps"] = REMOVE
-    inherited = _with_base(SHIPPED / f"{frame}.yaml", {})
+    inherited = _with_base(file, {})
     return _merged(inherited, own, (), lines)
 
 

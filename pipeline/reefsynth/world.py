@@ -12,12 +12,12 @@ from reefsynth_library.site import Site
 from reefsynth_library.spec import Spec
 
 
-def build_scene(spec: Spec, seed: int, *, rough: bool = False) -> Scene:
-    """`rough` leaves shells unpiled: enough to tell whether the program can be built."""
+def build_scene(spec: Spec, seed: int, *, rough: bool = False, fixed: bool = False) -> Scene:
+    """`rough` leaves shells unpiled: enough to tell whether the program can be built. `fixed` is as for `compose`."""
     kinds, vehicle = kinds_of(spec.without_unused_kinds().kinds), read_vehicle(spec.vehicle) if spec.vehicle else None
     versions = map(fingerprint, filter(None, (spec.bathymetry, spec.track)))
     site = _site(spec.bathymetry, spec.bathymetry_values, spec.track, *versions)
-    return compose(spec.program, seed, Given(kinds, partial(settle, rough=rough), shipped, vehicle, site))
+    return compose(spec.program, seed, Given(kinds, partial(settle, rough=rough), shipped, vehicle, site), fixed)
 
 
 @lru_cache(2)

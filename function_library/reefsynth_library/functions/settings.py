@@ -16,6 +16,7 @@ Jerlov = Literal["I", "IB", "II", "III", "1C", "3C", "5C", "7C", "9C"]
 Material = Literal["mud", "sand", "gravel", "shell"]
 Sky = Literal["overcast", "sun", "night"]
 Strength = Literal["calm", "gentle", "strong"]
+FaultKind = Literal["weak_thruster", "dead_thruster", "dvl_dropout", "lamp_failure", "fogged_camera", "pressure_drift"]
 Frame = Literal["heavy", "bluerov2"]
 
 
@@ -145,7 +146,7 @@ class SetSensors(Setting):
     """Record sensors and further cameras. Only the main camera records unless it is asked."""
 
     function: Literal["set_sensors"] = "set_sensors"
-    suite: Literal["navigation", "all"] | None = optional("IMU, pressure, DVL and altimeter; or both sonars too.")
+    suite: Literal["navigation", "all"] | None = optional("IMU, pressure, DVL and altimeter; or every sensor.")
     imu: bool | None = optional("Gyroscopes and accelerometers.")
     grade: Grade | None = optional("Of the IMU; stock is the BlueROV2's own.")
     imu_rate: Annotated[Quantity, Measure("Hz", 1, 1000, fixed=True)] | None = optional("Readings a second.")
@@ -155,11 +156,22 @@ class SetSensors(Setting):
     multibeam: bool | None = optional("Soundings across the track.")
     sonar: bool | None = optional("Forward-looking imaging sonar.")
     sonar_range: Annotated[Quantity, Measure("m", 0.5, 120, fixed=True)] | None = optional("How far it images.")
+    telemetry: bool | None = optional("Commands to the thrusters and lamps, and their feedback.")
     noiseless: bool | None = optional("Sensors read the truth.")
     stereo: bool | None = optional("A left and a right camera, in place of the main one.")
     baseline: Annotated[Quantity, Measure("m", 0.01, 2, fixed=True)] | None = optional("Between those two.")
     forward_camera: bool | None = optional("A level camera, in place of the main one.")
     down_camera: bool | None = optional("A further camera that looks straight down.")
+
+
+class SetFault(Setting):
+    """Make a part of the vehicle fail during the dive."""
+
+    function: Literal["set_fault"] = "set_fault"
+    fault: FaultKind = Field(description="What goes wrong.")
+    onset: Annotated[Quantity, Measure("s", 0, 43_200)] | None = optional("When; by default, 10 to 30 s in.")
+    part: str | None = optional("Its name in the vehicle file; by default, any that can have this fault.")
+    severity: Share | None = optional("For a weak thruster, a fogged camera or a drift.")
 
 
 class SetDataset(Setting):

@@ -21,7 +21,7 @@ _OWN: list[type[Call]] = [
     *(piloting.SetBotPosition, piloting.Travel, piloting.Lawnmower, piloting.Orbit, piloting.Cruise),
     *(piloting.SetYaw, piloting.SetPitch, piloting.SetRoll, piloting.LookAt),
     *(settings.SetWater, settings.SetSeabed, settings.SetLight, settings.SetLamps, settings.SetCamera),
-    *(settings.SetDataset, settings.SetVehicle, settings.SetMotion, settings.SetSensors),
+    *(settings.SetDataset, settings.SetVehicle, settings.SetMotion, settings.SetSensors, settings.SetFault),
 ]
 BUILT_IN: dict[str, type[Call]] = {function.model_fields["function"].default: function for function in _OWN}
 

@@ -44,3 +44,6 @@ sensors:
   altimeter: {at: [-0.02, 0.1, -0.08], rate: 10, max_range: 50, record: false}
   multibeam: {at: [-0.05, 0, -0.08], rate: 10, swath: 80, beams: 64, record: false}
   sonar: {at: [0.2, 0, -0.07], tilt: -20, fan: 130, aperture: 20, beams: 256, bins: 512, record: false}  # Oculus
+  telemetry: {rate: 10, record: false}
+
+depth_rating: 100

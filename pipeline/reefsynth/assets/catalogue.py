@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from reefsynth.assets import benthos, bivalves, imported, vessels
+from reefsynth.assets import benthos, bivalves, foundation, imported, vessels
 from reefsynth.assets.mesh import Mesh
 from reefsynth.files import fingerprint
 from reefsynth_library.dice import stable_seed
@@ -35,6 +35,8 @@ FAMILIES: dict[str, tuple[int, Maker]] = {
     "mussel": (4, lambda _, rng: bivalves.mussel(rng)),
     "clam": (4, lambda _, rng: bivalves.clam(rng)),
     "stone": (8, lambda _, rng: benthos.rock(rng, 28, rng.uniform(0.3, 1))),
+    "turbine": (1, lambda _, rng: foundation.turbine(rng)),
+    "anode": (3, lambda _, rng: foundation.anode(rng)),
     "pebble": (8, lambda _, rng: benthos.rock(rng, 9, 0.7)),
     "chip": (8, lambda _, rng: benthos.chip(rng)),
     "clod": (4, lambda _, rng: benthos.clod(rng)),
@@ -43,7 +45,7 @@ FAMILIES: dict[str, tuple[int, Maker]] = {
 }
 FORMS = [(family, index) for family, (count, _) in FAMILIES.items() for index in range(count)]
 FIRST = {family: FORMS.index((family, 0)) for family in FAMILIES}
-OPENWORK = ("grass", "coral", "shipwreck", "bluerov")  # too thin to coarsen
+OPENWORK = ("grass", "coral", "shipwreck", "bluerov", "turbine", "anode")  # too thin to coarsen
 SEABED = len(FORMS)  # the seabed's tile is one more prototype
 
 # Imported meshes take the numbers after that, as this process meets them.
@@ -110,7 +112,7 @@ def shape(objects: Objects, fouling: float, kinds: Kinds) -> None:
     barnacled = chance(objects, 2) < 0.55 * fouling
     objects["form"] = first + np.where(objects["state"], index // 4 * 4 + slender + 2 * barnacled, index)
     stretch = np.c_[np.ones(len(objects)), 0.87 + 0.2 * chance(objects, 3), 0.8 + 0.35 * chance(objects, 4)]
-    stretch[of_kind(objects, "grass", "coral", "shipwreck", "bluerov", "clam") | (objects["kind"] >= len(KINDS))] = 1
+    stretch[of_kind(objects, *OPENWORK, "clam") | (objects["kind"] >= len(KINDS))] = 1
     objects["scale"] = objects["size"][:, None] * stretch
     forms, which = np.unique(objects["form"], return_inverse=True)
     shapes = [proxy(int(form)) for form in forms]

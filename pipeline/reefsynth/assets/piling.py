@@ -41,7 +41,7 @@ def settle(placed: Objects, seabed: Seabed, kinds: Kinds, *, rough: bool = False
 
     # The pile was built on a level floor: lay it onto the slope.
     xy = objects["position"][:, :2]
-    if (lying := ~objects["posed"] & ~of_kind(objects, "grass", "coral", "shipwreck")).any():
+    if (lying := ~objects["posed"] & ~of_kind(objects, "grass", "coral", "shipwreck", "turbine")).any():
         dz_dx, dz_dy = np.arctan(seabed.slope(xy[lying])).T
         tilt = Rotation.from_rotvec(np.c_[dz_dy, -dz_dx, np.zeros_like(dz_dx)]).as_matrix()
         objects["attitude"][lying] = attitudes(tilt @ rotation[lying])

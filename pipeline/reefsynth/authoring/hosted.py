@@ -3,6 +3,8 @@
 import os
 import threading
 from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import openai
@@ -11,9 +13,8 @@ from pydantic import BaseModel, ValidationError
 from reefsynth.assets.imported import kinds_of
 from reefsynth.authoring.checks import Refusal, Written, asked_for, checked
 from reefsynth.authoring.prompt import instructions
-from reefsynth.authoring.schema import reply_schema
+from reefsynth.authoring.schema import picks_schema, reply_schema
 from reefsynth_library.errors import ReefsynthError
-from reefsynth_library.kinds import Kinds
 from reefsynth_library.spec import Spec, explain
 
 REPAIRS, TIMEOUT_S, MAX_TOKENS = 2, 300, 8000
@@ -26,6 +27,15 @@ class Reply(BaseModel):
     unsupported: list[str] = []
     remarks: list[str] = []
     program: list[dict[str, Any]]
+
+
+class Picks(BaseModel):
+    picks: list[str]
+
+
+def _object_in(content: str) -> str:
+    """Servers that ignore the schema often wrap it in prose or a code fence."""
+    return content[content.find("{") : content.rfind("}") + 1]
 
 
 class HostedModel:
@@ -50,15 +60,14 @@ class HostedModel:
         opening = [{"role": "system", "content": system}, {"role": "user", "content": text}]
         repair: list[dict[str, str]] = []
         for _ in range(1 + REPAIRS):
-            choice = self._ask(opening + repair, kinds)
+            choice = self._ask(opening + repair, reply_schema(kinds))
             content = choice.message.content or ""
             if choice.message.refusal or choice.finish_reason == "content_filter":
                 raise Refusal(f"the model declined it: {choice.message.refusal or 'content filter'}")
             try:
                 if choice.finish_reason == "length":
                     raise Refusal("the model's reply was cut off")
-                # Servers that ignore the schema often wrap the object in prose or a code fence.
-                reply = Reply.model_validate_json(content[content.find("{") : content.rfind("}") + 1])
+                reply = Reply.model_validate_json(_object_in(content))
                 if not reply.unsupported:
                     calls = [{name: part for name, part in call.items() if name != "words"} for call in reply.program]
                     written = checked(calls, text, reply.remarks, base)
@@ -78,9 +87,19 @@ class HostedModel:
                 )
         raise Refusal(fault)
 
-    def _ask(self, messages: list[Any], kinds: Kinds) -> Any:
-        schema = {"name": "scene", "strict": True, "schema": reply_schema(kinds)}
-        form: Any = {"type": "json_schema", "json_schema": schema}
+    def pick(self, role: str, lesson: str, question: str, options: Sequence[str], most: int) -> list[str]:
+        system = f'{lesson}\nAnswer the next one as {{"picks": [...]}}, with at most {most} of: {"; ".join(options)}'
+        messages = [{"role": "system", "content": system}, {"role": "user", "content": question}]
+        for _ in range(1 + REPAIRS):
+            content = self._ask(messages, picks_schema(options)).message.content or ""
+            with suppress(ValidationError):
+                picks = Picks.model_validate_json(_object_in(content)).picks
+                if 0 < len(picks) <= most and set(picks) <= set(options):
+                    return picks
+        raise Refusal(f"the {role} model, {self.name}, gave no answer from among the choices; try another model")
+
+    def _ask(self, messages: list[Any], schema: dict[str, Any]) -> Any:
+        form: Any = {"type": "json_schema", "json_schema": {"name": "reply", "strict": True, "schema": schema}}
         options = self.options
         try:
             answer = self.client.chat.completions.create(
@@ -92,7 +111,7 @@ class HostedModel:
                 with self._lock:
                     instead = {"max_completion_tokens": 4 * MAX_TOKENS} if refused == "max_tokens" else {}
                     self.options = {name: option for name, option in self.options.items() if name != refused} | instead
-                return self._ask(messages, kinds)
+                return self._ask(messages, schema)
             raise self._failure(error) from None
         if not getattr(answer, "choices", None):
             raise ReefsynthError(

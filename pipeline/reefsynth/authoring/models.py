@@ -2,9 +2,11 @@
 
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from reefsynth.assets.imported import kinds_of
 from reefsynth.authoring import prompt
@@ -20,7 +22,6 @@ from reefsynth_library.spec import Spec
 MAX_DESCRIPTION = 2000
 EMBEDDED = "embedded"
 CONCURRENCY, MAX_CONCURRENCY = 8, 256
-Writer = Callable[[str, Spec], Written]
 
 
 class Model(ExitStack):
@@ -29,7 +30,8 @@ class Model(ExitStack):
         self.asked, self.say = asked or os.environ.get("REEFSYNTH_MODEL") or EMBEDDED, say
         self.local = self.asked == EMBEDDED or self.asked.lower().endswith(".gguf")
         self.name = Path(self.asked).name if self.local else self.asked
-        self._writer: Writer | None = None
+        self._client: Any = None
+        self._picks: dict[tuple, list[str]] = {}
         self._starting = threading.Lock()
 
     @property
@@ -50,26 +52,34 @@ class Model(ExitStack):
         """What a description adds to a base, whose `kinds` it may use."""
         if len(description) > MAX_DESCRIPTION:
             raise Refusal(f"it is over {MAX_DESCRIPTION:,} characters; put one description on each line")
-        return self.start()(normalise(description), base)
+        if self.local:
+            complete = partial(self.start().complete, "scene", examples.preamble())
+            return dictate(normalise(description), base, kinds_of(base.kinds), complete)
+        return self.start().write(normalise(description), base)
 
-    def start(self) -> Writer:
+    def pick(self, role: str, lesson: str, question: str, options: Sequence[str], most: int = 1) -> list[str]:
+        """Up to `most` of the options, in its order. The lesson is examples of the question, and seldom changes."""
+        if (asked := (lesson, question, *options, most)) not in self._picks:
+            self._picks[asked] = self.start().pick(role, lesson, question, options, most)
+        return self._picks[asked]
+
+    def start(self) -> Any:
         with self._starting:
-            self._writer = self._writer or (self._local() if self.local else self._hosted())
-            return self._writer
+            self._client = self._client or (self._local() if self.local else self._hosted())
+            return self._client
 
     # The model clients take most of a second to import, which a cached description should not pay.
-    def _hosted(self) -> Writer:
+    def _hosted(self) -> object:
         from reefsynth.authoring.hosted import HostedModel
 
         hosted = HostedModel(self.asked)
         self.callback(lambda: hosted.spent and self.say(hosted.bill()))
-        return hosted.write
+        return hosted
 
-    def _local(self) -> Writer:
+    def _local(self) -> object:
         from reefsynth.authoring.embedded import server, weights
 
         file = weights.fetch(self.say) if self.asked == EMBEDDED else Path(self.asked).expanduser()
         if not file.is_file():
             raise ReefsynthError(f"{file}: no such model file")
-        complete = self.enter_context(server.serving(file, examples.preamble(), self.say))
-        return lambda text, base: dictate(text, base, kinds_of(base.kinds), complete)
+        return self.enter_context(server.serving(file, self.say))

@@ -30,6 +30,10 @@ def _argument(parameter: Parameter) -> Json:
     return {"anyOf": choices, "description": parameter.description}
 
 
+def picks_schema(options: Iterable[str]) -> Json:
+    return _closed({"picks": {"type": "array", "items": {"type": "string", "enum": list(options)}}})
+
+
 def reply_schema(kinds: Iterable[str]) -> Json:
     definitions = {
         name: _closed(

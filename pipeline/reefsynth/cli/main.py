@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal
 import typer
 from typer import Argument, Option
 
-from reefsynth.cli import datasets
+from reefsynth.cli import datasets, missions
 from reefsynth.cli.datasets import MinArea, MinContrast, MinVisible
 from reefsynth_library.errors import ReefsynthError, SceneError
 
@@ -208,6 +208,7 @@ def inspect(
 
 
 app.add_typer(datasets.app)
+app.add_typer(missions.app, name="mission")
 
 
 @app.command()

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from reefsynth_library.kinds import KINDS
 
 COLOURS = [(255, 214, 0), (255, 90, 60), (80, 255, 80), (255, 100, 220), (0, 220, 255), (255, 255, 255),
-           (150, 130, 255), (255, 160, 40), (130, 190, 255), (255, 40, 130)]  # fmt: skip
+           (150, 130, 255), (255, 160, 40), (130, 190, 255), (190, 255, 190), (200, 120, 60),
+           (255, 40, 130)]  # fmt: skip
 
 
 def colour_of(kind: str) -> tuple[int, int, int]:

@@ -30,6 +30,8 @@ FRAMES = _schema(
     ("altitude visibility water_depth current swell", pa.float64()),
     ("colour seabed sky", pa.string()),
     ("lamps exact", pa.bool_()),
+    ("action fault fault_part", pa.string()),
+    ("fault_onset", pa.float64()),
     ("spec draws", pa.string()),
 )
 ANNOTATIONS = _schema(
@@ -76,6 +78,7 @@ SENSORS = {
     "multibeam": _schema(
         _SOURCE, _TIME, ("beam object_id", pa.int32()), ("angle range true_range true_x true_y true_z", pa.float64())
     ),
+    "telemetry": _schema(_SOURCE, _TIME, ("part kind", pa.string()), ("command feedback true_output", pa.float64())),
     "sonar": _schema(
         _SOURCE,
         _TIME,

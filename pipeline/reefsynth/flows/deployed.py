@@ -79,6 +79,27 @@ def build_dataset(
     return str(dataset.root)
 
 
+@flow(name="run-missions")
+def run_missions(
+    missions: str,
+    vehicle: str = "intervention",
+    out: str | None = None,
+    workdir: str | None = None,
+    scene: str | None = None,
+    fault: str | None = None,
+    twin: bool = False,
+    manuals: str | None = None,
+    model: str | None = None,
+    settings: Settings | None = None,
+) -> list[str]:
+    """Fly a mission or a .txt file of them unattended, as `reefsynth mission run --yes` does."""
+    from reefsynth.missions.mission import Missions  # which a render worker has no use for
+
+    options = settings.model_dump(exclude_unset=True) if settings else {}
+    with Missions(vehicle, scene=scene, manuals=manuals, model=model, reporter=RunReporter()) as own:
+        return list(map(str, own.run_all(missions, out=out, workdir=workdir, fault=fault, twin=twin, **options)))
+
+
 @flow(name="render-batch")
 def render_batch(
     renders: str, plan: str, shards: list[str], device: Device = "cpu", workers: int | None = None

@@ -21,7 +21,7 @@ from reefsynth import children
 from reefsynth.assets import catalogue, dressing
 from reefsynth.imaging.camera import Camera
 from reefsynth.imaging.optics import Optics
-from reefsynth.imaging.rig import lamps_seen_from
+from reefsynth.imaging.rig import Rig, rig_of
 from reefsynth.imaging.surfaces import Surfaces, blurred
 from reefsynth.rendering.culling import Tiles, in_view
 from reefsynth.rendering.orders import GREY, Device, Load, Shoot, Use
@@ -83,13 +83,13 @@ class Renderer:
             self.scene = scene
 
     def shoot(
-        self, camera: Camera, pose: Pose, seed: int, mount: Pose | None = None, *, denoise: bool = True
+        self, camera: Camera, pose: Pose, seed: int, rig: Rig | None = None, *, denoise: bool = True
     ) -> Callable[[], Surfaces]:
         """Render the passes. The result reads them, which can overlap with the next render.
 
-        `mount` is where this camera is on the vehicle, if it is not the first one.
+        Without a `rig`, the camera is the vehicle's first one.
         """
-        order = replace(self._order(camera, pose, seed, mount), denoise=denoise)
+        order = replace(self._order(camera, pose, seed, rig), denoise=denoise)
         self._ask(order)
         return lambda: _surfaces(order, camera)
 
@@ -99,11 +99,11 @@ class Renderer:
         pose: Pose,
         seed: int,
         optics: Optics,
-        mount: Pose | None = None,
+        rig: Rig | None = None,
         samples: int = REFERENCE_SAMPLES,
     ) -> Floats:
         """Radiance through a true volume of water."""
-        order = replace(self._order(camera, pose, seed, mount), optics=optics, samples=samples)
+        order = replace(self._order(camera, pose, seed, rig), optics=optics, samples=samples)
         self._ask(order)
         return camera.sample(np.maximum(_read(order.path)["Combined"], 0))
 
@@ -114,15 +114,14 @@ class Renderer:
             replace(order, objects=self._drawn.objects, path=path.resolve(), optics=optics, samples=REFERENCE_SAMPLES)
         )
 
-    def _order(self, camera: Camera, pose: Pose, seed: int, mount: Pose | None) -> Shoot:
+    def _order(self, camera: Camera, pose: Pose, seed: int, rig: Rig | None) -> Shoot:
         assert self.scene, "load a scene first"
-        far_m, mount = self.scene.far_m, mount or self.scene.vehicle.eye.mount
-        litter = in_view(dressing.litter(self.scene.seabed, (pose @ mount.inverse).position), camera, pose, far_m)
+        far_m, rig = self.scene.far_m, rig or rig_of(self.scene, next(iter(self.scene.vehicle.cameras)), 0)
+        litter = in_view(dressing.litter(self.scene.seabed, (pose @ rig.mount.inverse).position), camera, pose, far_m)
         objects = np.concatenate([self._drawn.in_view(camera, pose, far_m), litter])
         self.frames += 1
         path = Path(self._scratch.name) / f"{self.frames}.exr"
-        lamps = lamps_seen_from(mount, self.scene.vehicle)
-        return Shoot(objects, replace(camera.canvas), pose, lamps, far_m, seed % 2**31, path, denoise=True)
+        return Shoot(objects, replace(camera.canvas), pose, rig.lamps, far_m, seed % 2**31, path, denoise=True)
 
     def _ask(self, order: Use | Load | Shoot) -> Any:
         assert self.process.stdin and self.process.stdout

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 from reefsynth.dataset import schema
 from reefsynth.imaging.optics import Optics
-from reefsynth.imaging.rig import camera_of
+from reefsynth.imaging.rig import camera_of, rig_of
 from reefsynth.imaging.surfaces import Surfaces
 from reefsynth.rendering.frames import Developed, camera_pose, develop, photo_time
 from reefsynth.rendering.renderer import Renderer
@@ -54,10 +54,10 @@ def render_shard(
     with ThreadPoolExecutor(1) as darkroom:
         renderer.load(scene)
         for frame, name in product(shard.frames, cameras):
-            t, mount = photo_time(scene, frame, shard.of_frames), scene.vehicle.cameras[name].mount
-            view = cameras[name], camera_pose(scene, t, mount), stable_seed(scene.seed, t, name)
-            read = renderer.shoot(*view, mount, denoise=shard.quality != "draft")
-            traced = [renderer.trace(*view, water, mount) if shard.quality == "reference" else None for water in waters]
+            rig = rig_of(scene, name, t := photo_time(scene, frame, shard.of_frames))
+            view = cameras[name], camera_pose(scene, t, rig.mount), stable_seed(scene.seed, t, name)
+            read = renderer.shoot(*view, rig, denoise=shard.quality != "draft")
+            traced = [renderer.trace(*view, water, rig) if shard.quality == "reference" else None for water in waters]
             if jobs:
                 jobs[-1].result()
             jobs.append(darkroom.submit(finish, name, frame, t, read, traced))

@@ -42,9 +42,9 @@ class Sensors:
             mount = spread("mount_", POSE, sensor.mount.numbers[None])
             yield _rows("mounts", mount, sensor=name, type=sensor.type, settings=json.dumps(settings))
             if not isinstance(sensor, Sonar):
-                recorder = Recorder(scene.flight, self.solids, np.random.default_rng(stable_seed(scene.seed, name)))
-                for t in self._stretches(sensor.rate, rows_a_tick(sensor)):
-                    yield _rows(sensor.type, {"t": t} | getattr(recorder, sensor.type)(sensor, t), sensor=name)
+                recorder = Recorder(scene, name, self.solids)
+                for t in self._stretches(sensor.rate, rows_a_tick(sensor, scene.vehicle)):
+                    yield _rows(sensor.type, recorder.read(t), sensor=name)
 
     def _stretches(self, rate_hz: float, rows_each: int) -> Iterator[Floats]:
         count, step = ticks(self.scene, rate_hz), ROWS_AT_ONCE // rows_each

@@ -25,6 +25,7 @@ class Echoes:
 class Solids:
     def __init__(self, scene: Scene) -> None:
         self.seabed, self._highest = (bed := scene.seabed), float(bed.grid.heights.max())
+        self._surface_m = scene.sea.depth_m
         drawn = np.concatenate([scene.objects, dressing.growth(scene.objects, bed)])
         self._meshes = _packed(np.union1d(drawn["form"], dressing.LITTER_FORMS))
         self._objects = _copies(drawn)
@@ -44,7 +45,7 @@ class Solids:
             rays = tuple(each[first * shape[1] : last * shape[1]] for each in (origins, ways, ranges, cosines, struck))
             for litter in filter(None, map(self._litter, dressing.squares_near(squares[first]))):
                 trace_copies(rays, litter, self._meshes)
-        ranges[ranges >= reach_m] = np.nan
+        ranges[(ranges >= reach_m) | (origins[:, 2] + ranges * ways[:, 2] > self._surface_m)] = np.nan
         return Echoes(ranges.reshape(shape), cosines.reshape(shape), struck.reshape(shape))
 
 

@@ -64,7 +64,9 @@ def read_track(path: Path, site: Bathymetry | None) -> tuple[Log, str]:
     note = f"the track gives {', '.join(map(str, ['positions', *used]))}"
     note += ", as a camera's poses" * optical + ", and was moved to start at the origin" * (moved and not site)
     lines = [f"{path}:{line}" for line in table.cells.index]
-    return Log(lines, xy, t, **heights, attitude=attitude, optical=optical), note
+    return Log(
+        lines, xy, t, **heights, attitude=attitude, optical=optical, actions=tuple(table.cells.get("action", ()))
+    ), note
 
 
 def _times(table: Columns) -> Floats | None:

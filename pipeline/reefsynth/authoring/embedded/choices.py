@@ -14,6 +14,7 @@ from reefsynth.authoring.embedded.dialect import DIRECTIONS, INSTEAD, KEY_MEANS,
 from reefsynth.authoring.figures import Figure, figures
 from reefsynth.authoring.naming import denied, kinds_named, names, negated
 from reefsynth.authoring.signatures import Parameter
+from reefsynth_library.functions.settings import SetFault
 from reefsynth_library.functions.table import PLUGINS
 from reefsynth_library.kinds import Kinds
 
@@ -237,7 +238,9 @@ class Choices:
 
 @cache
 def _model_keys() -> set[str]:
-    return dialect.keys().keys() - equipment.KEYS | {name for each in PLUGINS.values() for name in each.model_fields}
+    return dialect.keys().keys() - equipment.KEYS - {*SetFault.model_fields, "telemetry"} | {
+        name for each in PLUGINS.values() for name in each.model_fields
+    }
 
 
 def _side(phrase: str) -> str | None:

@@ -50,14 +50,15 @@ def chances(texts: dict[str, float], context: str, complete: Complete, least: fl
     return met
 
 
+def quoted(text: str) -> str:
+    """As GBNF writes it."""
+    return json.dumps(text, ensure_ascii=False)
+
+
 def _grammar(texts: Iterable[str]) -> str:
     """GBNF for any one of these. Grouping them by their key keeps the sampler quick."""
     groups = defaultdict(list)
     for text in sorted(texts):
         key, sign, rest = text.partition("=")
         groups[key + sign].append(rest)
-
-    def quoted(text: str) -> str:
-        return json.dumps(text, ensure_ascii=False)
-
     return "root ::= " + " | ".join(f"{quoted(key)} ({' | '.join(map(quoted, groups[key]))})" for key in groups)

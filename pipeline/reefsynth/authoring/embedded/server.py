@@ -4,9 +4,8 @@ import json
 import math
 import secrets
 import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,26 +13,54 @@ import openai
 import psutil
 
 from reefsynth import children
-from reefsynth.authoring.embedded.search import Token
+from reefsynth.authoring.embedded.search import Token, quoted
 from reefsynth.authoring.embedded.weights import cache_folder
 from reefsynth.files import digest, replacing
 from reefsynth_library.errors import ReefsynthError
 
-MAX_REPLY_TOKENS, ALTERNATIVES = 200, 12
+MAX_REPLY_TOKENS, ALTERNATIVES = 400, 12
 
 
-@dataclass(frozen=True)
-class Completer:
-    client: openai.OpenAI
-    preamble: str
+class Server:
+    """It holds one preamble at a time. Reading one takes up to minutes and restoring it a moment, so each is saved."""
 
-    def __call__(self, text: str, grammar: str) -> list[Token]:
+    def __init__(self, client: openai.OpenAI, model: Path, say: Callable[[str], None]) -> None:
+        self.client, self.model, self.say, self.held = client, model, say, ""
+
+    def complete(self, role: str, preamble: str, text: str, grammar: str) -> list[Token]:
         """The tokens that follow the preamble and `text` within a GBNF grammar."""
-        order = {"prompt": self.preamble + text, "grammar": grammar, "temperature": 0}
+        if self.held != preamble:
+            self.held = preamble
+            self._prime(role)
+        order = {"prompt": preamble + text, "grammar": grammar, "temperature": 0}
         order |= {"logprobs": ALTERNATIVES, "max_tokens": MAX_REPLY_TOKENS}
         reply: Any = self.client.post("/completions", body=order, cast_to=object)
-        tokens = reply["choices"][0]["logprobs"]["content"]
-        return [_token(token) for token in tokens if token["token"]]
+        return [_token(token) for token in reply["choices"][0]["logprobs"]["content"] if token["token"]]
+
+    def pick(self, role: str, lesson: str, question: str, options: Sequence[str], most: int) -> list[str]:
+        grammar = f'root ::= " " one ("; " one){{0,{most - 1}}} "\\n"\none ::= {" | ".join(map(quoted, options))}'
+        reply = "".join(token.text for token in self.complete(role, lesson, question, grammar))
+        return [each for each in reply.strip().split("; ") if each in options]
+
+    def _prime(self, role: str) -> None:
+        def slot(action: str, file: Path) -> None:
+            address = self.client.base_url.join(f"/slots/0?action={action}")
+            self.client.post(str(address), body={"filename": file.name}, cast_to=object)
+
+        saved = _slots() / f"{role}-{digest(self.model.name, self.model.stat().st_size, self.held)}.bin"
+        if saved.is_file():
+            with suppress(openai.APIStatusError):  # saved by another version of llama.cpp
+                return slot("restore", saved)
+        self.say(f"The model is reading its {role} instructions: up to a few minutes, once on this machine.")
+        self.complete(role, self.held, "", 'root ::= "#"')
+        for stale in saved.parent.glob(f"{role}-*.bin"):
+            stale.unlink(missing_ok=True)
+        with replacing(saved) as scratch:
+            slot("save", scratch)
+
+
+def _slots() -> Path:
+    return cache_folder() / "prompts"
 
 
 def _token(token: dict[str, Any]) -> Token:
@@ -43,9 +70,9 @@ def _token(token: dict[str, Any]) -> Token:
 
 
 @contextmanager
-def serving(model: Path, preamble: str, say: Callable[[str], None]) -> Iterator[Completer]:
-    """Serve a GGUF file on loopback, under a random key, with the preamble already read."""
-    slots, key = cache_folder() / "prompts", secrets.token_urlsafe()
+def serving(model: Path, say: Callable[[str], None]) -> Iterator[Server]:
+    """Serve a GGUF file on loopback, under a random key."""
+    slots, key = _slots(), secrets.token_urlsafe()
     slots.mkdir(parents=True, exist_ok=True)
     threads = min(children.cores(), psutil.cpu_count(logical=False) or 4)
     with tempfile.NamedTemporaryFile(suffix=".log") as log:
@@ -62,29 +89,8 @@ def serving(model: Path, preamble: str, say: Callable[[str], None]) -> Iterator[
                 )
             direct = openai.DefaultHttpxClient(trust_env=False)  # no proxy: the text stays on this machine
             with openai.OpenAI(base_url=address + "/v1", api_key=key, timeout=3600, http_client=direct) as client:
-                completer = Completer(client, preamble)
-                _prime(completer, address, slots / f"{digest(model.name, model.stat().st_size, preamble)}.bin", say)
-                yield completer
+                yield Server(client, model, say)
         except openai.APIError as error:
             raise ReefsynthError(f"the local model failed: {error} {children.last_words(Path(log.name))}") from error
         finally:
             children.stop(process)
-
-
-def _prime(completer: Completer, address: str, saved: Path, say: Callable[[str], None]) -> None:
-    """Reading the preamble takes minutes and restoring the result a moment, so it is kept on disk."""
-
-    def slot(action: str, file: Path) -> None:
-        completer.client.post(f"{address}/slots/0?action={action}", body={"filename": file.name}, cast_to=object)
-
-    if saved.is_file():
-        try:
-            return slot("restore", saved)
-        except openai.APIStatusError:
-            pass  # saved by another version of llama.cpp
-    say("The model is reading its instructions: a few minutes, once on this machine.")
-    completer("", 'root ::= "#"')
-    for stale in saved.parent.glob("[!.]*.bin"):
-        stale.unlink(missing_ok=True)
-    with replacing(saved) as scratch:
-        slot("save", scratch)

@@ -41,7 +41,7 @@ class Topic:
     def single(self) -> bool:
         many = self.facts.keys() & (SHAPE | {"density", "amount", "layout", "rows", "spacing"})
         singular = re.search(rf"\b{self.kind}(:| at\b|$)", self.opened.text.lower()) and "at" in self.facts
-        lone = self.kind in ("shipwreck", "bluerov") or (singular and self.kind != "grass")
+        lone = self.kind in ("shipwreck", "bluerov", "turbine") or (singular and self.kind != "grass")
         return self.head == "add" and not many and self.facts.get("count", "1" if lone else "") == "1"
 
     def takes(self, heard: Heard) -> bool:

@@ -36,7 +36,7 @@ def streams(shots: Sequence[Shot]) -> list[Stream]:
     fixed += [_link(0, name, f"{name}_down", DOWN, "") for name, row in sensors.items() if row["type"] == "altimeter"]
     found: list[Stream] = [iter([(0.0, STATIC, "tf2_msgs/TFMessage", {"transforms": fixed})])]
     found += [_flight(tables.get("poses"), shots), _photos(shots, cameras)]
-    for name, mount in sensors.items():
+    for name, mount in ((name, mount) for name, mount in sensors.items() if mount["type"] in _SENSORS):
         table, settings = tables[mount["type"]], json.loads(mount["settings"]) | {"root": dataset.root}
         found.append(_SENSORS[mount["type"]](name, table[table.sensor == name], settings))
     return found

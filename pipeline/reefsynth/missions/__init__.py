@@ -1,0 +1,1 @@
+"""Missions. Models read language and propose; the ontology and a checker decide."""

@@ -38,7 +38,8 @@ class Server:
         return [_token(token) for token in reply["choices"][0]["logprobs"]["content"] if token["token"]]
 
     def pick(self, role: str, lesson: str, question: str, options: Sequence[str], most: int) -> list[str]:
-        grammar = f'root ::= " " one ("; " one){{0,{most - 1}}} "\\n"\none ::= {" | ".join(map(quoted, options))}'
+        # Two newlines are one token, and a model that cannot end with it goes on with the list.
+        grammar = f'root ::= " " one ("; " one){{0,{most - 1}}} "\\n"{{1,2}}\none ::= {" | ".join(map(quoted, options))}'
         reply = "".join(token.text for token in self.complete(role, lesson, question, grammar))
         return [each for each in reply.strip().split("; ") if each in options]
 

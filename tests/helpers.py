@@ -1,15 +1,33 @@
 import subprocess
 import sys
+from contextlib import contextmanager
 
 import numpy as np
+import pytest
 from scipy.spatial.transform import Rotation
 
 from reefsynth.authoring.shorthand import parse
+from reefsynth.missions.roles import Roles
 from reefsynth.world import build_scene
 from reefsynth_library.poses import Pose
 from reefsynth_library.spec import Spec
 
 COMMAND = [sys.executable, "-m", "reefsynth"]
+BOTH = ["structure_inspection", "anode_testing"]
+
+
+@contextmanager
+def scripted(types, **picks):
+    """In the model's place: it finds these mission types, and picks the last option unless a role is given its own."""
+
+    def pick(_model, role, _lesson, _question, options, most=1):
+        assert set(picks.get(role, ())) <= set(options)
+        return list(picks.get(role, options[-1:]))
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Roles, "identify", lambda *_: types)
+        patch.setattr("reefsynth.authoring.models.Model.pick", pick)
+        yield
 
 
 def spec_of(calls):

@@ -98,6 +98,9 @@ class HostedModel:
                     return picks
         raise Refusal(f"the {role} model, {self.name}, gave no answer from among the choices; try another model")
 
+    def chance_of_yes(self, role: str, lesson: str, question: str) -> float:
+        return float(self.pick(role, lesson, question, ("yes", "no"), 1) == ["yes"])
+
     def _ask(self, messages: list[Any], schema: dict[str, Any]) -> Any:
         form: Any = {"type": "json_schema", "json_schema": {"name": "reply", "strict": True, "schema": schema}}
         options = self.options

@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +31,7 @@ class Model(ExitStack):
         self.local = self.asked == EMBEDDED or self.asked.lower().endswith(".gguf")
         self.name = Path(self.asked).name if self.local else self.asked
         self._client: Any = None
-        self._picks: dict[tuple, list[str]] = {}
+        self._asked = lru_cache(256)(lambda how, *question: getattr(self.start(), how)(*question))
         self._starting = threading.Lock()
 
     @property
@@ -59,9 +59,11 @@ class Model(ExitStack):
 
     def pick(self, role: str, lesson: str, question: str, options: Sequence[str], most: int = 1) -> list[str]:
         """Up to `most` of the options, in its order. The lesson is examples of the question, and seldom changes."""
-        if (asked := (lesson, question, *options, most)) not in self._picks:
-            self._picks[asked] = self.start().pick(role, lesson, question, options, most)
-        return self._picks[asked]
+        return self._asked("pick", role, lesson, question, tuple(options), most)
+
+    def chance_of_yes(self, role: str, lesson: str, question: str) -> float:
+        """A hosted model gives 0 or 1."""
+        return self._asked("chance_of_yes", role, lesson, question)
 
     def start(self) -> Any:
         with self._starting:

@@ -1,5 +1,6 @@
 """What a vehicle can do: its parts go into the ontology, and an OWL 2 RL engine draws the conclusions."""
 
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
@@ -11,15 +12,17 @@ from rdflib.term import Node
 from reefsynth.missions.ontology import NS, Ontology
 from reefsynth_library.errors import ReefsynthError
 from reefsynth_library.flight import top_speed_m_s
+from reefsynth_library.functions.settings import SetSensors
+from reefsynth_library.outfit import chosen
 from reefsynth_library.vehicle import Vehicle
 
 _RULES = (RDFS.subClassOf, OWL.equivalentClass, OWL.intersectionOf, OWL.unionOf, OWL.onProperty, OWL.someValuesFrom)
 
 
 def components(vehicle: Vehicle, failed: Collection[str] = ()) -> set[str]:
-    """Everything that it mounts, whether or not it records, less the parts that have failed."""
-    found = {*vehicle.equipment, *vehicle.software}
-    found |= {kind for kind in ("camera", "lamp") if getattr(vehicle, f"{kind}s").keys() - set(failed)}
+    """Its cameras and lamps in use and all else that it mounts, less the parts that have failed."""
+    found, in_use = {*vehicle.equipment, *vehicle.software}, chosen(vehicle, SetSensors())
+    found |= {kind for kind in ("camera", "lamp") if getattr(in_use, f"{kind}s").keys() - set(failed)}
     for sensor in (sensor for name, sensor in vehicle.sensors.items() if name not in failed):
         found.add("profiler" if sensor.type == "multibeam" and sensor.mount.rotation[0, 2] < -0.5 else sensor.type)
     working = vehicle.allocation * [name not in failed for name in vehicle.thrusters]
@@ -56,17 +59,25 @@ class Abilities:
         self.figures = {"depth_rating": vehicle.depth_rating, "top_speed": top_speed_m_s(vehicle)}
         self.figures |= {name: figure for figures in vehicle.equipment.values() for name, figure in figures.items()}
 
+    def limit(self, parameter: str) -> float:
+        """0 if the vehicle's file lacks the figure."""
+        bound = self.ontology.limits.get(parameter, "inf")
+        return float(bound) if re.fullmatch(r"inf|[\d.]+", bound) else self.figures.get(bound, 0)
+
     def _is(self, kind: Node) -> bool:
         return (NS.vehicle, RDF.type, kind) in self._closure
 
     def lacks(self, capabilities: Iterable[str]) -> list[str]:
         """The components that would give it these."""
-        return sorted(set().union(*(self._lacks(self._capabilities[name], ()) for name in capabilities)))
+        wanting = (self._capabilities[name] for name in capabilities if name not in self.capabilities)
+        return sorted(set().union(*(self._lacks(kind, ()) for kind in wanting)))
 
     def _lacks(self, kind: Node, within: tuple[Node, ...]) -> set[str]:
         graph = self.ontology.graph
         if self._is(kind):
             return set()
+        if kind in within:  # a rule that needs itself
+            return {self.ontology.label(kind)}
         if part := graph.value(kind, OWL.someValuesFrom):
             return {self.ontology.label(part)}
         if all_of := graph.value(kind, OWL.intersectionOf):
@@ -77,7 +88,7 @@ class Abilities:
             *graph.objects(kind, OWL.equivalentClass),
             *graph.subjects(RDFS.subClassOf, kind),
         ]
-        options = [self._lacks(way, (*within, kind)) for way in ways if way not in within]
+        options = [self._lacks(way, (*within, kind)) for way in ways]
         return min(options, key=len, default={self.ontology.label(kind)})
 
     def verdict(self, mission_types: Iterable[str]) -> Verdict:

@@ -8,8 +8,12 @@ import numpy as np
 from reefsynth.assets.catalogue import chance
 from reefsynth.missions import paths
 from reefsynth.missions.dive import Dive
+from reefsynth.missions.editing import Plan
 from reefsynth.missions.places import Place
+from reefsynth.missions.plans import PlanError
+from reefsynth_library.errors import SceneError
 from reefsynth_library.objects import Floats
+from reefsynth_library.scene import Scene
 
 WAITING_OFF_M, CLOSING_M_S, RISING_M_S = 1.0, 0.1, 0.3
 SOUND_V, SPENT_V = -1.08, -0.75  # an anode's potential against a silver chloride cell
@@ -25,12 +29,32 @@ class Aborted(Exception):
     """An action ran, and failed."""
 
 
+@dataclass
+class Rehearsal:
+    """Stands for a dive while a plan's paths are laid out, with nothing flown."""
+
+    scene: Scene
+    pose: Floats
+    t: float = 0
+
+
+def rehearse(plan: Plan, scene: Scene, pose: Floats) -> None:
+    """Refuse a plan with a step that has no room to be flown."""
+    behaviours = Behaviours(dry := Rehearsal(scene, pose), plan.problem.places, 0)
+    for step in plan.steps:
+        try:
+            dry.pose = behaviours.begin(step.action.name, step.argument, plan.problem.figures(step)).rows[-1]
+        except SceneError as error:
+            raise PlanError(f"{step}: {error}") from None
+
+
 class Behaviours:
     """A method for each action of the same name. Any other action holds its place for its `duration`."""
 
-    def __init__(self, dive: Dive, places: dict[str, Place], reach_m: float) -> None:
+    def __init__(self, dive: "Dive | Rehearsal", places: dict[str, Place], reach_m: float) -> None:
         self.dive, self.places, self.reach_m = dive, places, reach_m
         self.paths: dict[str, Floats] = {}
+        self.flown: dict[str, int] = {}  # rows of each path that was broken off
         self.mapping_from_s: float | None = None
 
     def begin(self, action: str, argument: str, figures: dict[str, float]) -> Manoeuvre:
@@ -53,11 +77,11 @@ class Behaviours:
         return np.tile(pose, (max(round(seconds / paths.STEP_S), 1), 1))
 
     def _going(self, path: Floats, speed_m_s: float) -> Floats:
-        lead_in = paths.transit(self.dive.pose, path[0], self.places, self.dive.scene)
+        lead_in = paths.round_piles(np.array([self.dive.pose, path[0]]), self.dive.scene)
         return paths.timed(np.vstack([lead_in, path]), speed_m_s, self.dive.scene)
 
     def start_slam(self, _: str, __: dict[str, float]) -> Manoeuvre:
-        self.mapping_from_s = self.dive.t
+        self.mapping_from_s, self.flown = self.dive.t, {}
         return Manoeuvre(self._waiting(self.dive.pose, 1))
 
     def plan_coverage(self, target: str, figures: dict[str, float]) -> Manoeuvre:
@@ -66,13 +90,13 @@ class Behaviours:
         return Manoeuvre(self._waiting(self.dive.pose, 1), lambda: f"a path of {length_m:.0f} m")
 
     def follow_path(self, target: str, figures: dict[str, float]) -> Manoeuvre:
-        return Manoeuvre(self._going(self.paths[target], figures["speed"]))
+        self._resumed_at = self.flown.pop(target, 0)
+        return Manoeuvre(self._going(self.paths[target][self._resumed_at :], figures["speed"]))
 
     def break_off(self, target: str) -> None:
-        """Keep the part of a path that has not been flown, if the vehicle had got onto it."""
-        away = np.linalg.norm((path := self.paths[target])[:, :3] - self.dive.pose[:3], axis=1)
-        if (near := np.flatnonzero(away < 0.5)).size:
-            self.paths[target] = path[near[0] :]
+        """Note how far along a path the vehicle has got, so that it can go on from there."""
+        away = np.linalg.norm(self.paths[target][self._resumed_at :, :3] - self.dive.pose[:3], axis=1)
+        self.flown[target] = self._resumed_at + int(np.argmax(away < 0.5))
 
     def move_to(self, spot: str, figures: dict[str, float]) -> Manoeuvre:
         place, scene = self.places[spot], self.dive.scene

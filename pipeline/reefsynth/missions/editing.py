@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from reefsynth.authoring import shorthand
-from reefsynth.authoring.figures import figures, normalise
+from reefsynth.authoring.figures import figures, normalise, numbers_in
 from reefsynth.missions.places import Place
 from reefsynth.missions.plans import PlanError, Problem, Step
 from reefsynth.missions.roles import OTHER, Roles
@@ -23,7 +23,9 @@ class Plan:
     steps: list[Step]
 
     def __str__(self) -> str:
-        return "\n".join(f"{number:2}. {step}" for number, step in enumerate(self.steps, 1))
+        settings = ", ".join(f"{name}={figure:.3g}" for name, figure in self.problem.settings.items())
+        lines = [f"{number:2}. {step}" for number, step in enumerate(self.steps, 1)]
+        return "\n".join(lines + [f"    Throughout: {settings}"] * bool(settings)) or "    Nothing is left to do."
 
 
 Edit = Callable[[Plan], Plan]
@@ -31,16 +33,23 @@ Edit = Callable[[Plan], Plan]
 
 def edited(plan: Plan, request: str, roles: Roles, scene: Scene, *, settings_only: bool = False) -> Plan:
     """Raises PlanError if the request is not understood, or leaves no valid plan."""
-    said = [figure for figure in figures(normalise(request)) if not figure.worked_out and len(figure.ends) == 1]
+    said = [figure for figure in figures(normalise(request)) if not figure.worked_out]
     points = {figure.text: _point(figure.text, scene) for figure in said if figure.dimension == "point"}
     plan = replace(plan, problem=replace(plan.problem, places=plan.problem.places | points))
-    edits = dict(_settings(plan, {figure.text: figure.dimension for figure in said}))
+    edits = dict(_settings(plan, {figure.text: figure.dimension for figure in said if not figure.ends[1:]}))
     edits |= dict(_steps(plan, [*points] if settings_only else None))
     if OTHER in (picks := roles.edit(request, list(edits))) or not picks:
         raise PlanError(f'"{request}" is no change that the plan can take; add or remove a step, or give a figure')
-    if unused := [each.text for each in said if each.dimension and not any(each.text in pick for pick in picks)]:
-        raise PlanError(f"{unused[0]} was not understood; say what it measures")
-    for pick in dict.fromkeys(picks):
+    used = set(numbers_in(" ".join(picks).replace("_", " ")))
+    if unused := [
+        each.text
+        for each in said
+        if each.needed and not used >= set(each.numbers) and (each.dimension or not settings_only)
+    ]:
+        raise PlanError(f"{unused[0]} was not understood; give one figure and what it measures, and a scene as --scene")
+    # Later steps go first, since they may depend on earlier ones, and figures are set once every step is there.
+    places = {f"remove {step.call}": -number for number, step in enumerate(plan.steps)}
+    for pick in sorted(dict.fromkeys(picks), key=lambda pick: (pick.startswith("set"), places.get(pick, 1))):
         plan = edits[pick](plan)
     return replace(plan, steps=plan.problem.repaired(plan.steps))
 
@@ -57,7 +66,7 @@ def _point(text: str, scene: Scene) -> Place:
 
 
 def _settings(plan: Plan, said: dict[str, str | None]) -> Iterator[tuple[str, Edit]]:
-    for step in plan.steps:
+    for step in plan.problem.steps.values():
         for parameter in (each for each in step.action.parameters if each.by_model):
             for text in (text for text, unit in said.items() if unit == parameter.unit):
                 yield f"set {parameter.name}={text}", partial(_set, parameter.name, parameter.unit, text, None)
@@ -85,23 +94,23 @@ def _set(name: str, unit: str, text: str, only: Step | None, plan: Plan) -> Plan
         figure = float(Measure(unit, 0.05, 600).parse(text))
     except ValueError as error:
         raise PlanError(f"{name}: {error}") from None
-    takes = [
-        step for step in plan.steps if only in (None, step) and name in (each.name for each in step.action.parameters)
-    ]
-    steps = [replace(step, given=step.given | {name: figure}) if step in takes else step for step in plan.steps]
-    if objection := next(filter(None, map(plan.problem.objection, steps)), ""):
+    if only and only not in plan.steps:
+        raise PlanError(f"the plan has no {only}; add it first")
+    problem = plan.problem if only else replace(plan.problem, settings=plan.problem.settings | {name: figure})
+    steps = [replace(step, given=step.given | {name: figure}) if step == only else step for step in plan.steps]
+    if objection := next(filter(None, map(problem.objection, steps)), ""):
         raise PlanError(objection)
-    return replace(plan, steps=steps)
+    return Plan(problem, steps)
 
 
 def _add(step: Step, beside: Step | None, offset: int, plan: Plan) -> Plan:
-    """With no place, it goes before the step that ends the dive."""
+    """With no place, it goes before the step that ends the dive. With one, a step that is there already moves."""
     ending = len(plan.steps) - any(
         last.facts(last.action.adds) == list(plan.problem.goals[-1:]) for last in plan.steps[-1:]
     )
     at = plan.steps.index(beside) + offset if beside in plan.steps else ending
     twin = next((old for old in plan.steps if old == step), step)
-    steps = [None if old == step and step.action.name != "move_to" else old for old in plan.steps]  # which moves it
+    steps = [None if old == step and beside and step.action.name != "move_to" else old for old in plan.steps]
     steps.insert(at, replace(twin, wanted=True))
     return replace(plan, steps=list(filter(None, steps)))
 
@@ -111,8 +120,5 @@ def _remove(step: Step, plan: Plan) -> Plan:
     goals = tuple(goal for goal in plan.problem.goals if goal not in step.facts(step.action.adds))
     problem, rest = replace(plan.problem, goals=goals), [each for each in plan.steps if each != step]
     if step in problem.repaired(rest):
-        needing = next(
-            each for each in rest if set(each.facts(each.action.requires)) & set(step.facts(step.action.adds))
-        )
-        raise PlanError(f"{needing} depends on {step}; remove that first")
+        raise PlanError(f"the rest of the plan depends on {step}; remove what needs it first")
     return Plan(problem, rest)

@@ -51,6 +51,7 @@ class Execution:
         self.behaviours = Behaviours(dive, plan.problem.places, plan.problem.abilities.figures.get("reach", 0))
         self.events: list[dict[str, Any]] = []
         self.failed: dict[str, float] = {}  # parts, and when each was found out
+        self._goals = plan.problem.goals
         self._adopt(plan)
 
     def _note(self, event: str, words: str, **details: Any) -> None:
@@ -58,6 +59,9 @@ class Execution:
         self.operator.say(f"[{self.dive.t:6.1f} s] {words}")
 
     def _adopt(self, plan: Plan) -> None:
+        if dropped := [goal for goal in self._goals if goal not in plan.problem.goals]:
+            self._note("goals", f"Given up: {', '.join(dropped)}.", dropped=dropped)
+        self._goals = plan.problem.goals
         self.plan, self._calls = plan, [step.call for step in plan.steps]
         self.behaviours.places = plan.problem.places
         self._note("plan", f"The plan:\n{plan}", steps=list(map(str, plan.steps)))
@@ -81,12 +85,16 @@ class Execution:
                 self._note(
                     "action", f"{step} is cancelled.", call=str(step), status="cancelled", result="by the operator"
                 )
-                self._replan(self.plan.problem, step)
-            else:
-                try:
-                    self._adopt(edited(self.plan, answer, self.roles, self.dive.scene))
-                except PlanError as error:
-                    self.operator.say(f"The plan is unchanged: {error}")
+                self._adopt(_within_reach(self.plan.problem, self.plan.steps[1:], step))
+            elif changed := self._edited(self.plan, answer):
+                self._adopt(changed)
+
+    def _edited(self, plan: Plan, request: str) -> Plan | None:
+        try:
+            return edited(plan, request, self.roles, self.dive.scene)
+        except PlanError as error:
+            self.operator.say(f"The plan is unchanged: {error}")
+            return None
 
     def _carry_out(self, step: Step) -> None:
         problem, start, new = self.plan.problem, self.dive.t, None
@@ -107,17 +115,17 @@ class Execution:
             status, result = "aborted", str(error).rpartition(".csv:")[2].lstrip("0123456789: ")
         self._note("action", f"{step} {status}: {result}", call=str(step), start=start, status=status, result=result)
 
-        plan = new or self.plan
-        if status == "succeeded":
-            self.plan = Plan(replace(plan.problem, state=step.after(problem.state)), plan.steps[1:])
-            if new:
-                self._replan(self.plan.problem, None, [each for each in plan.steps if each != step])
-            return
-        if step.action.name == "follow_path":
-            self.behaviours.break_off(step.argument)
-        # It may have moved, so what the step would have undone is gone, and what it would have done is not there.
-        state = problem.state & step.after(problem.state) - set(step.facts(step.action.adds))
-        self._replan(replace(plan.problem, state=state), None if new else step, plan.steps)
+        plan, state = new or self.plan, step.after(problem.state)
+        if status != "succeeded":  # it may have moved, so what it undoes is gone, and what it does is not there
+            state = (problem.state & state) - set(step.facts(step.action.adds))
+            if step.action.name == "follow_path":
+                self.behaviours.break_off(step.argument)
+        again = status != "succeeded" and new
+        rest = Plan(replace(plan.problem, state=state), plan.steps[plan.steps[:1] == [step] and not again :])
+        if status == "succeeded" and not new:
+            self.plan = rest
+        else:
+            self._adopt(_within_reach(rest.problem, rest.steps, None if new else step))
 
     def _respond(self, diagnosis: Diagnosis, plan: Plan) -> Plan | None:
         """The plan that the fault calls for, if it calls for another and the operator takes it."""
@@ -125,39 +133,32 @@ class Execution:
         self.failed |= {part: self.dive.t} if fault.disables else {}
         abilities = Abilities(old.ontology, self.vehicle, self.failed)
         lost = sorted(old.capabilities - abilities.capabilities)
-        details = {
-            "fault": fault.name,
-            "part": part,
-            "overruled": diagnosis.overruled,
-            "manual": diagnosis.manual,
-            "lost": lost,
-        }
-        self._note("diagnosis", f"{diagnosis}\n  Capabilities lost: {', '.join(lost) or 'none'}.", **details)
-        problem, steps = replace(plan.problem, abilities=abilities), list(plan.steps)
-        for i, step in enumerate(steps):
-            if fault.slow_to and problem.figures(step).get("speed", 0) > fault.slow_to:
-                steps[i] = replace(step, given=step.given | {"speed": fault.slow_to})
-        if [str(step) for step in steps if not problem.objection(step)] == list(map(str, plan.steps)):
+        details = {"fault": fault.name, "part": part, "overruled": diagnosis.overruled, "manual": diagnosis.manual}
+        self._note("diagnosis", f"{diagnosis}\n  Capabilities lost: {', '.join(lost) or 'none'}.", **details, lost=lost)
+
+        problem, steps = replace(plan.problem, abilities=abilities), plan.steps
+        if fault.slow_to and any(problem.figures(step).get("speed", 0) > fault.slow_to for step in steps):
+            problem = replace(problem, settings=problem.settings | {"speed": fault.slow_to})
+            steps = [replace(step, given={n: f for n, f in step.given.items() if n != "speed"}) for step in steps]
+        elif not any(map(problem.objection, steps)):
             self.plan = replace(self.plan, problem=replace(self.plan.problem, abilities=abilities))
             return None
-        offer = "; ".join(map(str, _within_reach(problem, None, steps).steps)) or "nothing more"
-        return Plan(problem, steps) if self.operator.decide(f"Change the plan to {offer}?") == YES else None
-
-    def _replan(self, problem: Problem, given_up: Step | None, steps: list[Step] | None = None) -> None:
-        plan = _within_reach(problem, given_up, self.plan.steps if steps is None else steps)
-        if dropped := [goal for goal in problem.goals if goal not in plan.problem.goals]:
-            self._note("goals", f"Given up: {', '.join(dropped)}.", dropped=dropped)
-        self._adopt(plan)
+        offer = _within_reach(problem, steps, None)
+        while (answer := self.operator.decide(f"Change to this plan?\n{offer}\n")) not in (YES, CANCEL):
+            offer = self._edited(offer, answer) or offer
+        return offer if answer == YES else None
 
 
-def _within_reach(problem: Problem, given_up: Step | None, steps: list[Step]) -> Plan:
+def _within_reach(problem: Problem, steps: list[Step], given_up: Step | None) -> Plan:
     """Without the goals and the steps that the vehicle can no longer manage, or that need the one that was given up."""
 
-    def manages(goals: tuple[str, ...], first: list[Step]) -> bool:
+    def manages(goals: tuple[str, ...], own: list[Step]) -> bool:
         try:
-            return given_up not in replace(problem, goals=goals).repaired(first)
+            whole = replace(problem, goals=goals).repaired([replace(step, wanted=True) for step in own])
         except PlanError:
             return False
+        return sum(step == given_up for step in whole) <= sum(step == given_up for step in own)
 
-    problem = replace(problem, goals=tuple(goal for goal in problem.goals if manages((goal,), [])))
-    return Plan(problem, problem.repaired([step for step in steps if manages((), [replace(step, wanted=True)])]))
+    later = [step for step in steps if step == given_up and not problem.objection(step)]
+    problem = replace(problem, goals=tuple(goal for goal in problem.goals if manages((goal,), later)))
+    return Plan(problem, problem.repaired([step for step in steps if manages((), [step])]))

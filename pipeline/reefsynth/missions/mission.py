@@ -19,6 +19,7 @@ from reefsynth.authoring.inputs import Entry, read_inputs
 from reefsynth.children import cores
 from reefsynth.dataset.reader import Dataset
 from reefsynth.missions.abilities import Abilities, Verdict
+from reefsynth.missions.behaviours import rehearse
 from reefsynth.missions.dive import Dive
 from reefsynth.missions.editing import Plan, edited
 from reefsynth.missions.execution import Execution, Operator
@@ -33,6 +34,7 @@ from reefsynth.reporting import Reporter
 from reefsynth.request import read_request
 from reefsynth.vehicle_file import read_vehicle, shipped_file
 from reefsynth_library.errors import ReefsynthError, SceneError
+from reefsynth_library.objects import Floats
 from reefsynth_library.scene import Scene
 from reefsynth_library.spec import Spec, explain, read_spec
 
@@ -89,6 +91,7 @@ class Missions(ExitStack):
         )
         if any(figure.dimension for figure in figures(normalise(text))):
             mission.plan = edited(mission.plan, text, self.roles, scene, settings_only=True)
+        rehearse(mission.plan, scene, mission.launch)
         return mission
 
     def run_all(
@@ -126,16 +129,21 @@ class Mission:
 
     def edit(self, request: str) -> None:
         """Raises, and changes nothing, if that would leave no valid plan."""
-        self.plan = edited(self.plan, request, self.missions.roles, self.scene)
+        rehearse(plan := edited(self.plan, request, self.missions.roles, self.scene), self.scene, self.launch)
+        self.plan = plan
+
+    @property
+    def launch(self) -> Floats:
+        """x, y, z, and the yaw that faces what it is about."""
+        start, target = self.plan.problem.places["start"].position, main_target(self.plan.problem.places).position
+        return np.r_[start, np.degrees(np.arctan2(*(target - start)[1::-1]))]
 
     @contextmanager
     def flown(self, operator: Operator | None = None, fault: str | None = None) -> Iterator[Execution]:
         """The dive, whose files last as long as the block."""
-        own, start = self.missions, self.plan.problem.places["start"].position
-        spec, target = _with_fault(self.spec, fault), main_target(self.plan.problem.places).position
+        own, spec = self.missions, _with_fault(self.spec, fault)
         scene = parked(spec) if fault else self.scene
-        yaw = np.degrees(np.arctan2(*(target - start)[1::-1]))
-        with Dive(spec, scene, np.r_[start, yaw], own.renderer) as dive:
+        with Dive(spec, scene, self.launch, own.renderer) as dive:
             execution = Execution(
                 self.plan, dive, own.vehicle, own.roles, own.manuals, operator or Operator(own.reporter.say)
             )

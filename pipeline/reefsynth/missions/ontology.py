@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from rdflib import RDF, RDFS, SKOS, Graph, Namespace
+from rdflib import OWL, RDF, RDFS, SKOS, Graph, Namespace, URIRef
 from rdflib.term import Node
 
 from reefsynth.files import read_text
@@ -48,6 +48,7 @@ class MissionType:
     goals: tuple[str, ...]
     scene: str
     examples: tuple[str, ...]
+    cues: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -62,21 +63,16 @@ class FaultType:
 
 
 class Ontology:
-    """The shipped file, with whatever further files add to it."""
+    """The shipped file or an edited copy of it, with whatever further files add."""
 
     def __init__(self, more: Sequence[Path] = ()) -> None:
         self.graph = Graph(store="SimpleMemory")  # which keeps the files' order
-        for path in (SHIPPED, *more):
-            try:
-                self.graph.parse(data=read_text(path), format="turtle")
-            except (
-                SyntaxError,
-                ValueError,
-                IndexError,
-                AssertionError,
-            ) as error:  # rdflib's parser raises all of these
-                line, cause = getattr(error, "lines", 0) + 1, getattr(error, "_why", "it ends too soon")
-                raise ReefsynthError(f"{path}:{line}: not valid Turtle ({cause}); save it as Turtle") from None
+        for path in more:
+            self._read(path)
+        if (URIRef(NS.removesuffix("#")), RDF.type, OWL.Ontology) not in self.graph:  # else one is an edited copy
+            self.graph = Graph(store="SimpleMemory")
+            for path in (SHIPPED, *more):
+                self._read(path)
         self.files = " or ".join(map(str, more)) or "the ontology"
         known = set(self.classes_under(NS.Capability))
         for owner, needed in self.graph.subject_objects(NS.needs):
@@ -84,6 +80,18 @@ class Ontology:
                 raise ReefsynthError(
                     f"{self.files}: {self.label(owner)} needs {self.label(needed)}, which is no :Capability"
                 )
+
+    def _read(self, path: Path) -> None:
+        try:
+            self.graph.parse(data=read_text(path), format="turtle")
+        except (
+            SyntaxError,
+            ValueError,
+            IndexError,
+            AssertionError,
+        ) as error:  # rdflib's parser raises all of these
+            line, cause = getattr(error, "lines", 0) + 1, getattr(error, "_why", "it ends too soon")
+            raise ReefsynthError(f"{path}:{line}: not valid Turtle ({cause}); save it as Turtle") from None
 
     def label(self, node: Node | None) -> str:
         return str(self.graph.value(node, RDFS.label) or str(node).rpartition("#")[2]) if node else ""
@@ -147,6 +155,7 @@ class Ontology:
                 self._facts(node, NS.goals),
                 self._text(node, NS.scene),
                 tuple(map(str, self.graph.objects(node, SKOS.example))),
+                self._facts(node, SKOS.hiddenLabel),
             )
             for name, node in self._each(NS.MissionType).items()
         }

@@ -1,9 +1,10 @@
 """The paths that actions fly. Each is rows of x, y, z and yaw."""
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, maximum_filter1d
+from scipy.ndimage import find_objects, gaussian_filter1d, label, maximum_filter1d
 
 from reefsynth.missions.places import Place, footprint
+from reefsynth_library.errors import SceneError
 from reefsynth_library.objects import Floats, Objects, half_heights, rotation_matrices
 from reefsynth_library.regions import Region, unit_vectors
 from reefsynth_library.routes import lanes
@@ -11,7 +12,7 @@ from reefsynth_library.scene import Scene
 from reefsynth_library.trajectory import floor_under
 
 STEP_S, STEP_M, EASING_S, TURN_DEG_S = 0.2, 0.05, 0.6, 30
-ABOVE_M, UNDER_SURFACE_M, DETOUR_M = 0.25, 0.7, 1.2
+ABOVE_M, UNDER_SURFACE_M, DETOUR_M = 0.25, 0.7, 0.3
 ROUND_STEPS = 72
 
 
@@ -35,6 +36,7 @@ def coverage(place: Place, standoff_m: float, scene: Scene) -> Floats:
     high = max(min(summit, scene.sea.depth_m - UNDER_SURFACE_M), low)
     laps = int(np.ceil((high - low) / standoff_m))
     path = np.tile(loop, (laps + 2, 1))
+    low, high = (min(z, scene.sea.depth_m - UNDER_SURFACE_M) for z in (low, high))
     path[:, 2] = np.interp(np.arange(len(path)) / len(loop), (0.6, laps + 1.2), (high, low))
     if summit + 1 + UNDER_SURFACE_M > scene.sea.depth_m:
         return path
@@ -51,7 +53,8 @@ def _lanes(region: Region, spacing_m: float, altitude_m: float, scene: Scene) ->
     turning = np.c_[
         corners.repeat(2, axis=0)[1:-1], np.zeros(2 * len(yaw)), yaw.repeat(2)
     ]  # on the spot at each corner
-    path = _dense(turning)
+    turning[:, 2] = scene.sea.depth_m - UNDER_SURFACE_M
+    path = round_piles(turning, scene)
     path[:, 2] = np.minimum(scene.seabed.height(path[:, :2]) + altitude_m, scene.sea.depth_m - UNDER_SURFACE_M)
     return path
 
@@ -64,19 +67,21 @@ def facing(place: Place, gap_m: float, scene: Scene) -> Floats:
     return np.r_[place.position[:2] + out * unit_vectors(np.radians(yaw)), place.position[2], yaw + 180]
 
 
-def transit(here: Floats, there: Floats, places: dict[str, Place], scene: Scene) -> Floats:
-    """Straight, or the short way round the structure if that is in the way."""
-    straight = _dense(np.array([here, there]))
-    if "structure" not in places or (body := places["structure"].body) is None:
-        return straight
-    if (_floor(straight, scene, body, 0.5) < straight[:, 2]).all():
-        return straight
-    loop = ring(body, DETOUR_M)
-    first, last = (int(np.hypot(*(loop[:, :2] - end[:2]).T).argmin()) for end in (here, there))
-    turn = (last - first + len(loop) // 2) % len(loop) - len(loop) // 2
-    arc = loop[np.linspace(first, first + turn, abs(turn) + 1).round().astype(int) % len(loop)]
-    arc[:, 2] = np.linspace(here[2], there[2], len(arc))
-    return np.vstack([here, arc, there])
+def round_piles(path: Floats, scene: Scene) -> Floats:
+    """The short way round whatever stands too near the surface to fly over."""
+    path, objects = _dense(path), scene.objects
+    tall = objects[objects["position"][:, 2] + half_heights(objects) > scene.sea.depth_m - 2 * UNDER_SURFACE_M]
+    for body in tall[tall["size"] > 1][:, None]:
+        centre, radius = body["position"][0, :2], np.hypot(*footprint(body) + scene.vehicle.half_length_m) + DETOUR_M
+        offsets, blocked = path[:, :2] - centre, _floor(path, scene, body, DETOUR_M) > path[:, 2]
+        for (run,) in reversed(find_objects(label(np.hypot(*offsets.T) < radius)[0])):
+            if blocked[run].any():
+                ends = np.unwrap(np.arctan2(*offsets[run][[0, -1]].T[::-1]))
+                arc = np.linspace(path[run][0], path[run][-1], ROUND_STEPS)
+                arc[:, :2] = centre + radius * unit_vectors(np.linspace(ends[0], ends[1], ROUND_STEPS))
+                after = path[run.stop :] if run.stop < len(path) or blocked[-1] else path[-1:]
+                path = np.vstack([path[: max(run.start, 1)], arc, after])
+    return path
 
 
 def _floor(path: Floats, scene: Scene, objects: Objects, margin_m: float = 0) -> Floats:
@@ -106,6 +111,9 @@ def timed(path: Floats, speed_m_s: float, scene: Scene) -> Floats:
     cleared = _dense(path)
     lift = np.maximum(_floor(cleared, scene, scene.objects) + ABOVE_M - cleared[:, 2], 0)
     cleared[1:, 2] += maximum_filter1d(lift, 15)[1:]
+    if cleared[1:, 2].max(initial=-np.inf) > scene.sea.depth_m:
+        x, y = cleared[cleared[:, 2].argmax(), :2]
+        raise SceneError(f"its path cannot keep both under water and clear of what stands near ({x:.1f}, {y:.1f})")
     easing = round(3 * EASING_S / STEP_S)
     rows = np.pad(_sampled(cleared, speed_m_s, STEP_S), ((easing, easing), (0, 0)), "edge")
     return gaussian_filter1d(rows, EASING_S / STEP_S, axis=0, mode="nearest", radius=easing)

@@ -22,6 +22,8 @@ from reefsynth_library.scene import Scene
 from reefsynth_library.spec import Spec
 
 WATER = "set_water(depth=7)"  # a monopile of the usual size just breaks this surface
+WRECK = "put_object(kind=shipwreck, at=(0, 14))"
+LAUNCH_WITHIN_M = 20  # of the seabed, where a DVL has a lock
 LAUNCH_OFF_M, LAUNCH_DEPTH_M, LEAST_SEARCH_M = 2.5, 1.0, 10
 
 
@@ -44,8 +46,9 @@ def staged(ontology: Ontology, types: Sequence[str], text: str, own: Spec | None
     """The user's scene without its route, or else one for these mission types, with the water and the sensors fixed."""
     calls = dict.fromkeys(chain(*(ontology.mission_types[name].scene.split("; ") for name in types)))
     scene = "; ".join([*filter(None, calls), WATER])
-    if "shipwreck" in kinds_named(text, KINDS):
-        scene = scene.replace("kind=turbine", "kind=shipwreck")
+    if "shipwreck" in (named := kinds_named(text, KINDS)):
+        alone = "kind=turbine" in scene and not {"turbine", "anode"} & set(named) and "anode_testing" not in types
+        scene = scene.replace("kind=turbine", "kind=shipwreck") if alone else f"{scene}; {WRECK}"
     spec = own or Spec(seed=seed, program=validated(shorthand.parse(scene), Spec(program=[])))
     kept = [
         call
@@ -86,6 +89,7 @@ def places_of(scene: Scene, ontology: Ontology) -> dict[str, Place]:
 
     for kind in (str(each) for each in np.unique(kinds) if each):
         own = objects[kinds == kind]
+        own = own[own["position"][:, 2] < surface_m - LAUNCH_DEPTH_M / 2] if ontology.is_a(kind, "spot") else own
         if ontology.is_a(kind, "bed"):
             places[kind] = stretch(kind, Region.holding(own["position"][:, :2]))
             continue
@@ -108,7 +112,8 @@ def places_of(scene: Scene, ontology: Ontology) -> dict[str, Place]:
         )
     else:
         xy = first.position[:2] - (first.region.sides / 2 if first.region else 0)
-    z = max(surface_m - LAUNCH_DEPTH_M, (surface_m + float(scene.seabed.height(xy))) / 2)
+    ground = float(scene.seabed.height(xy))
+    z = min(max(surface_m - LAUNCH_DEPTH_M, (surface_m + ground) / 2), ground + LAUNCH_WITHIN_M)
     return places | {"start": Place("start", np.r_[xy, z], surface_m - z)}
 
 

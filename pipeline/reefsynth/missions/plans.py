@@ -51,6 +51,7 @@ class Problem:
     places: dict[str, Place]
     goals: tuple[str, ...] = ()
     state: State = frozenset()
+    settings: dict[str, float] = field(default_factory=dict)  # for every step that takes them, present or future
 
     def aiming_at(self, mission_types: Sequence[str]) -> "Problem":
         goals = []
@@ -73,19 +74,19 @@ class Problem:
 
     def figures(self, step: Step) -> dict[str, float]:
         """Its parameters. A default gives way to the vehicle's limit, and what the user gave does not."""
-        limits = {name: self.abilities.figures.get(of, 0) for name, of in self.abilities.ontology.limits.items()}
-        own = step.action.parameters
-        figures = {p.name: min(p.default, 0.8 * limits.get(p.name, float("inf"))) for p in own if p.default is not None}
-        return figures | {p.name: self.places[step.argument].depth_m for p in own if p.name == "depth"} | step.given
+        own, limit = {each.name: each for each in step.action.parameters}, self.abilities.limit
+        figures = {name: min(each.default, 0.8 * limit(name)) for name, each in own.items() if each.default is not None}
+        figures |= {"depth": self.places[step.argument].depth_m} if "depth" in own and step.argument else {}
+        return figures | {name: figure for name, figure in self.settings.items() if name in own} | step.given
 
     def objection(self, step: Step) -> str:
         """Why this vehicle cannot do it in any state, if it cannot."""
         if lacking := self.abilities.lacks(step.action.needs):
             return f"{step} needs a {' and a '.join(lacking)}"
         for name, figure in self.figures(step).items():
-            limit = self.abilities.ontology.limits.get(name, "")
-            if limit and figure > (most := self.abilities.figures.get(limit, 0)):
-                return f"{step} has a {name} of {figure:.3g}, and the vehicle's {limit} is {most:.3g}"
+            if figure > (most := self.abilities.limit(name)) or not most:
+                bound = self.abilities.ontology.limits[name]
+                return f"{step} has a {name} of {figure:.3g}, and may have {most:.3g} at most (the limit is {bound})"
         return ""
 
     def faults(self, steps: Sequence[Step]) -> list[str]:
@@ -109,6 +110,17 @@ class Problem:
 
     def repaired(self, proposed: Sequence[Step]) -> list[Step]:
         """A valid plan that keeps as much of the proposal, in its order, as has a purpose."""
+        best = self._completed(proposed)
+        if len(best) > len(proposed):  # a step that undoes others, such as start_slam, may only have come too late
+            early = [
+                step
+                for step in dict.fromkeys(best)
+                if step.action.deletes and not (step.action.requires or step.argument)
+            ]
+            best = min([best, *(self._completed([step, *proposed]) for step in early)], key=len)
+        return best
+
+    def _completed(self, proposed: Sequence[Step]) -> list[Step]:
         steps: list[Step] = []
         state, templates = self.state, {step.call: step for step in proposed}
 

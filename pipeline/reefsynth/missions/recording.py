@@ -19,6 +19,7 @@ from reefsynth_library.poses import Pose
 
 LOG, MAP = "mission.jsonl", "map.ply"
 RATE_HZ = 0.25  # at which photos round a pile still overlap
+LEAST_PINGS = 20  # with a lock, without which there is no map
 FLOWN, HEALTHY = "mission", "healthy"
 
 
@@ -40,11 +41,12 @@ def record(execution: Execution, twin: bool, reporter: Reporter, options: dict[s
 
     store(dataset.root / LOG, "".join(json.dumps(event) + "\n" for event in execution.events).encode())
     (dataset.root / MAP).unlink(missing_ok=True)
-    if (start_s := execution.behaviours.mapping_from_s) is not None:
+    own = dataset.where(scene_id=f"{FLOWN}-0000")
+    if (start_s := execution.behaviours.mapping_from_s) is not None and own.sensor("dvl").valid.sum() > LEAST_PINGS:
         import trimesh  # slow to import
 
         launch = Pose(rotation_matrices((dive.rows[0, 3], 0, 0)), dive.rows[0, :3])
-        points = mapped(dataset.where(scene_id=f"{FLOWN}-0000"), launch, start_s, execution.failed)
+        points = mapped(own, launch, start_s, execution.failed)
         store(dataset.root / MAP, trimesh.Trimesh(points, process=False).export(file_type="ply"))
     return dataset
 

@@ -1,24 +1,34 @@
 """The four things that a model is asked. Each answer is a choice among options that code wrote, and is then checked."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 
 from reefsynth.authoring.checks import Refusal
 from reefsynth.authoring.figures import normalise
 from reefsynth.authoring.models import MAX_DESCRIPTION, Model
+from reefsynth.files import digest
 from reefsynth.missions.ontology import Ontology
 from reefsynth_library.errors import ReefsynthError
 
 ROLES = ("identify", "plan", "execute", "diagnose")
 OTHER = "other"
+# How sure the model has to be of a mission type: with one of its cue words in the text, without, and if it has none.
+CUED, UNCUED, EVEN = 0.05, 0.98, 0.5
+_OTHER_MEANS = "Work that is none of these, such as repairing, cleaning, lifting or sampling."
+_OTHER_CUES = ("replac", "repair", "clean", "scrub", "weld", "cut", "lift", "recover", "install", "sampl", "harvest")
 _TASKS = {
-    "Scan the jacket for a 3D model, then measure the potential of each anode.": "structure_inspection; anode_testing",
+    "Scan the jacket for a 3D model, then measure the potential of each anode.": "structure_inspection anode_testing",
     "Weld a patch on the pipeline.": OTHER,
-    "Sweep the bay acoustically, and afterwards take pictures of the oysters.": "sonar_search; oyster_survey",
-    "Go round the pile for a model and spot the anodes, so they can be checked.": "structure_inspection; anode_testing",
-    "Reconstruct the wreck's hull, and bring up its bell.": f"structure_inspection; {OTHER}",
+    "Sweep the bay acoustically, and afterwards take pictures of the oysters.": "sonar_search oyster_survey",
+    "Model the pile and spot its anodes, so that they can be checked.": "structure_inspection anode_testing",
+    "Reconstruct the wreck's hull, and bring up its bell.": f"structure_inspection {OTHER}",
     "Map the foundation. There is no need to test anything.": "structure_inspection",
     "What is the weather like?": OTHER,
+    "Are the anodes still good? Check once you have a scan of the tower's base.": "structure_inspection anode_testing",
+    "Bolt a new anode to the pile.": OTHER,
+    "Run lanes over the oysters at 80 cm, lights on.": "oyster_survey",
+    "A visual survey of the leg, to pick out anodes that are to be tested.": "structure_inspection anode_testing",
 }
 _PLANS = """Goals: covered bed; surfaced
 Plan: plan_coverage(bed); follow_path(bed); go_near_surface()
@@ -105,16 +115,24 @@ class Roles(ExitStack):
             raise Refusal(f"a mission is one to {MAX_DESCRIPTION:,} characters; say it in a few sentences")
         types = self.ontology.mission_types
         examples = {example: name for name, each in types.items() for example in each.examples} | _TASKS
-        lesson = "List the tasks in each ROV mission.\n" + "".join(
-            f"{name}: {each.summary}\n" for name, each in types.items()
-        )
-        lesson += f"{OTHER}: Anything else.\n\n" + "".join(
-            f"Mission: {said}\nTasks: {tasks}\n\n" for said, tasks in examples.items()
-        )
-        asked = f"Mission: {' '.join(text.split())}\nTasks:"
-        if OTHER in (picks := self.models["identify"].pick("identify", lesson, asked, [*types, OTHER], len(types))):
+        meanings = {name: each.summary for name, each in types.items()} | {OTHER: _OTHER_MEANS}
+        lesson = "Which tasks does each ROV mission involve, now or as a later step?\n"
+        lesson += "".join(f"{name}: {meaning}\n" for name, meaning in meanings.items())
+        for said, tasks in sorted(examples.items(), key=lambda example: digest(example[0])):  # so that kinds alternate
+            lesson += f"\nMission: {said}\n" + "".join(
+                f"{name}: {'yes' if name in tasks.split() else 'no'}\n" for name in meanings
+            )
+        asked, found = f"\nMission: {' '.join(text.split())}\n", list[str]()
+        for name in meanings:  # one at a time: asked for a list, a small model stops short or runs on
+            chance = self.models["identify"].chance_of_yes("identify", lesson, f"{asked}{name}:")
+            cues = types[name].cues if name in types else _OTHER_CUES
+            cued = any(re.search(rf"\b{re.escape(cue)}", text, re.IGNORECASE) for cue in cues)
+            yes = chance > (CUED if cued else UNCUED if cues and name != OTHER else EVEN)
+
+            asked, found = f"{asked}{name}: {'yes' if yes else 'no'}\n", found + [name] * yes
+        if OTHER in found or not found:
             raise Refusal(f"it asks for a task that the ontology lacks; a mission is made of {', '.join(types)}")
-        return [name for name in types if name in picks]
+        return found
 
     def propose(self, goals: Sequence[str], calls: Sequence[str]) -> list[str]:
         lesson = "Plan an ROV's calls.\n" + "".join(

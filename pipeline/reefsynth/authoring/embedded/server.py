@@ -39,9 +39,16 @@ class Server:
 
     def pick(self, role: str, lesson: str, question: str, options: Sequence[str], most: int) -> list[str]:
         # Two newlines are one token, and a model that cannot end with it goes on with the list.
-        grammar = f'root ::= " " one ("; " one){{0,{most - 1}}} "\\n"{{1,2}}\none ::= {" | ".join(map(quoted, options))}'
+        grammar = (
+            f'root ::= " " one ("; " one){{0,{most - 1}}} "\\n"{{1,2}}\none ::= {" | ".join(map(quoted, options))}'
+        )
         reply = "".join(token.text for token in self.complete(role, lesson, question, grammar))
         return [each for each in reply.strip().split("; ") if each in options]
+
+    def chance_of_yes(self, role: str, lesson: str, question: str) -> float:
+        first = self.complete(role, lesson, question, 'root ::= " yes" | " no"')[0]
+        yes, no = ((first.passed_over | {first.text: first.chance}).get(word, 1e-9) for word in (" yes", " no"))
+        return yes / (yes + no)
 
     def _prime(self, role: str) -> None:
         def slot(action: str, file: Path) -> None:

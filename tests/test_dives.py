@@ -103,7 +103,6 @@ def test_a_pile_is_mapped_from_readings_alone_and_its_anodes_are_tested(tmp_path
     launch = Pose(rotation_matrices((mission.launch[3], 0, 0)), mission.launch[:3])
     truth = KDTree(dataset.sensor("multibeam").dropna()[["true_x", "true_y", "true_z"]])
     closed, open_loop = (truth.query(mapped(dataset, launch, 0, {}, close_loops=on))[0] for on in (True, False))
-    print(np.percentile(closed, (50, 95)), np.percentile(open_loop, (50, 95)))
     assert np.percentile(closed, 95) < np.percentile(open_loop, 95)
 
 

@@ -64,7 +64,7 @@ def test_a_users_file_adds_a_component_a_rule_an_action_and_a_mission_type(tmp_p
     )
     assert abilities("inspection", (), more).verdict(["cleaning"]).missing == ["brush", "manipulator"]
     (vehicle := tmp_path / "v.yaml").write_text("base: intervention\nequipment:\n  brush:\n")
-    with scripted(["cleaning"]), reefsynth.Missions(vehicle, ontology=[more]) as missions:
+    with scripted(["cleaning"], plan=["scrub(anode_1)"]), reefsynth.Missions(vehicle, ontology=[more]) as missions:
         assert calls(missions.plan("Scrub them.").plan) == [call.replace("test_anode", "scrub") for call in ANODES]
     with pytest.raises(reefsynth.ReefsynthError, match="has a brush, unknown to the ontology"):
         abilities(vehicle)

@@ -1,5 +1,6 @@
 """Changing a plan in words. Every edit is checked as the first plan was."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -7,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from reefsynth.authoring import shorthand
-from reefsynth.authoring.figures import figures, normalise, numbers_in
+from reefsynth.authoring.figures import figures, normalise
 from reefsynth.missions.places import Place
 from reefsynth.missions.plans import PlanError, Problem, Step
 from reefsynth.missions.roles import OTHER, Roles
@@ -33,6 +34,8 @@ Edit = Callable[[Plan], Plan]
 
 def edited(plan: Plan, request: str, roles: Roles, scene: Scene, *, settings_only: bool = False) -> Plan:
     """Raises PlanError if the request is not understood, or leaves no valid plan."""
+    numbered = {f"step {number}": step.call for number, step in enumerate(plan.steps, 1)}
+    request = re.sub(r"(?i)\bstep \d+", lambda match: numbered.get(match[0].lower(), match[0]), request)
     said = [figure for figure in figures(normalise(request)) if not figure.worked_out]
     points = {figure.text: _point(figure.text, scene) for figure in said if figure.dimension == "point"}
     plan = replace(plan, problem=replace(plan.problem, places=plan.problem.places | points))
@@ -40,18 +43,16 @@ def edited(plan: Plan, request: str, roles: Roles, scene: Scene, *, settings_onl
     edits |= dict(_steps(plan, [*points] if settings_only else None))
     if OTHER in (picks := roles.edit(request, list(edits))) or not picks:
         raise PlanError(f'"{request}" is no change that the plan can take; add or remove a step, or give a figure')
-    used = set(numbers_in(" ".join(picks).replace("_", " ")))
-    if unused := [
-        each.text
-        for each in said
-        if each.needed and not used >= set(each.numbers) and (each.dimension or not settings_only)
-    ]:
+    if unused := [each.text for each in said if each.dimension and not any(each.text in pick for pick in picks)]:
         raise PlanError(f"{unused[0]} was not understood; give one figure and what it measures, and a scene as --scene")
     # Later steps go first, since they may depend on earlier ones, and figures are set once every step is there.
     places = {f"remove {step.call}": -number for number, step in enumerate(plan.steps)}
+    new = plan
     for pick in sorted(dict.fromkeys(picks), key=lambda pick: (pick.startswith("set"), places.get(pick, 1))):
-        plan = edits[pick](plan)
-    return replace(plan, steps=plan.problem.repaired(plan.steps))
+        new = edits[pick](new)
+    if str(new := replace(new, steps=new.problem.repaired(new.steps))) == str(plan):
+        raise PlanError(f'"{request}" was read as {"; ".join(picks)}, which changes nothing')
+    return new
 
 
 def _point(text: str, scene: Scene) -> Place:

@@ -111,7 +111,7 @@ class Problem:
     def repaired(self, proposed: Sequence[Step]) -> list[Step]:
         """A valid plan that keeps as much of the proposal, in its order, as has a purpose."""
         best = self._completed(proposed)
-        if len(best) > len(proposed):  # a step that undoes others, such as start_slam, may only have come too late
+        if len(set(best)) < len(best):  # a step that undoes others, such as start_slam, may only have come too late
             early = [
                 step
                 for step in dict.fromkeys(best)

@@ -41,7 +41,7 @@ Goals: mapping; covered area; surfaced
 Plan: start_slam(); plan_coverage(area); follow_path(area); go_near_surface()
 
 """
-_EDITS = """An operator changes an ROV's plan.
+_EDITS = """An operator changes an ROV's plan, which maps a structure and tests four anodes.
 
 Request: skip the third anode
 Edit: remove test_anode(anode_3)
@@ -75,6 +75,21 @@ Edit: set duration=9 s
 
 Request: first of all visit (0, 8)
 Edit: add move_to((0, 8)) first
+
+Request: just anodes 2 and 4, please
+Edit: remove test_anode(anode_1); remove test_anode(anode_3)
+
+Request: test the third anode ahead of the second
+Edit: add test_anode(anode_3) before move_to(anode_2)
+
+Request: when all is done, repeat anode 4
+Edit: add test_anode(anode_4)
+
+Request: on anode 2 measure for 15 s
+Edit: set duration=15 s in test_anode(anode_2)
+
+Request: end 80 cm under the surface
+Edit: set clearance=80 cm
 
 Request: leave out anodes 1 and 2
 Edit: remove test_anode(anode_1); remove test_anode(anode_2)

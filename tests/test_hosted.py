@@ -6,6 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+import reefsynth
 from helpers import cli, spec_of
 from reefsynth.authoring.author import author
 from reefsynth.authoring.figures import normalise
@@ -218,3 +219,18 @@ def test_the_schema_is_within_what_strict_mode_accepts():
         return 1 + sum(map(walk, children + ([node["items"]] if "items" in node else [])))
 
     assert 100 < walk(reply_schema(KINDS)) < 5000
+
+
+def test_each_mission_role_asks_its_own_model_and_a_pick_that_was_not_offered_is_refused(endpoint):
+    def answer(question):
+        yes = question.endswith("oyster_survey:")
+        return json.dumps({"picks": ["follow_path(bed)" if question.endswith("Plan:") else "yes" if yes else "no"]})
+
+    endpoint.answer = answer
+    with reefsynth.Missions(model="small", role_models={"plan": "large"}) as missions:
+        steps = missions.plan("Survey the bed.").plan.steps
+        assert [step.call for step in steps] == ["plan_coverage(bed)", "follow_path(bed)", "go_near_surface()"]
+        assert [request["model"] for request in endpoint.requests] == ["small"] * 5 + ["large"]
+        endpoint.answer = lambda _: '{"picks": ["rm -rf"]}'
+        with pytest.raises(reefsynth.ReefsynthError, match="no answer from among the choices"):
+            missions.evaluate("Map it.")

@@ -139,7 +139,8 @@ def test_steps_are_added_changed_and_removed_and_each_edit_is_checked(mission):
         "move_to((5, 0, 2))",
         "go_near_surface()",
     ]
-    assert calls(edit(mission, "do 1 again", "add test_anode(anode_1)"))[-3:-1] == ANODES[:2]
+    assert calls(edit(mission, "do 1 again", "add test_anode(anode_1)"))[3:-1] == ANODES + ANODES[:2]
+    assert calls(edit(mission, "only 1", "only test_anode(anode_1)"))[3:-1] == ANODES[:2]
     assert calls(edit(mission, "4 first", "add test_anode(anode_4) first")) == [
         *MAPPING,
         *ANODES[6:],

@@ -45,6 +45,9 @@ def edited(plan: Plan, request: str, roles: Roles, scene: Scene, *, settings_onl
         raise PlanError(f'"{request}" is no change that the plan can take; add or remove a step, or give a figure')
     if unused := [each.text for each in said if each.dimension and not any(each.text in pick for pick in picks)]:
         raise PlanError(f"{unused[0]} was not understood; give one figure and what it measures, and a scene as --scene")
+    if kept := [step for step in plan.steps if f"only {step.call}" in picks]:
+        others = [step for step in plan.steps if step not in kept and step.action in (each.action for each in kept)]
+        picks = [pick for pick in picks if not pick.startswith("only")] + [f"remove {step.call}" for step in others]
     # Later steps go first, since they may depend on earlier ones, and figures are set once every step is there.
     places = {f"remove {step.call}": -number for number, step in enumerate(plan.steps)}
     new = plan
@@ -81,6 +84,7 @@ def _steps(plan: Plan, only: list[str] | None) -> Iterator[tuple[str, Edit]]:
     """`only` limits them to visits to some points."""
     for step in plan.steps if only is None else ():
         yield f"remove {step.call}", partial(_remove, step)
+        yield f"only {step.call}", lambda same: same  # which stands for removing the others of its action
     for call, step in plan.problem.steps.items():
         if only is None or step.argument in only:
             yield f"add {call}", partial(_add, step, None, 0)
@@ -111,7 +115,8 @@ def _add(step: Step, beside: Step | None, offset: int, plan: Plan) -> Plan:
     )
     at = plan.steps.index(beside) + offset if beside in plan.steps else ending
     twin = next((old for old in plan.steps if old == step), step)
-    steps = [None if old == step and beside and step.action.name != "move_to" else old for old in plan.steps]
+    stays = replace(twin, wanted=not beside or twin.wanted) if not beside or step.action.name == "move_to" else None
+    steps = [stays if old == step else old for old in plan.steps]
     steps.insert(at, replace(twin, wanted=True))
     return replace(plan, steps=list(filter(None, steps)))
 

@@ -77,7 +77,7 @@ Request: first of all visit (0, 8)
 Edit: add move_to((0, 8)) first
 
 Request: just anodes 2 and 4, please
-Edit: remove test_anode(anode_1); remove test_anode(anode_3)
+Edit: only test_anode(anode_2); only test_anode(anode_4)
 
 Request: test the third anode ahead of the second
 Edit: add test_anode(anode_3) before move_to(anode_2)

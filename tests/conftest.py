@@ -23,6 +23,16 @@ SURVEY = {
 }
 
 
+WITH_THE_MODEL = ("test_chat", "test_dives", "test_embedded", "test_extending")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A file's tests share one worker. So do all that use the model, which reads its instructions once."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("model" if item.path.stem in WITH_THE_MODEL else item.path.stem))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _own_environment(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:

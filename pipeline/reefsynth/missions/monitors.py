@@ -13,7 +13,7 @@ from reefsynth.missions.dive import Packet
 from reefsynth_library.vehicle import Vehicle
 
 SLOW_BELOW, LEAST_COMMAND = 0.9, 0.003  # of its expected speed, and of full thrust
-DULL_BELOW, LEAST_CONTRAST = 0.55, 0.01
+DULL_BELOW, LEAST_CONTRAST = 0.6, 0.005
 DRIFT_M, DRIFT_OVER_S = 0.13, 6
 PACKETS = 2  # in a row, before a symptom is reported
 
@@ -74,9 +74,8 @@ class Monitors:
         contrast, cameras = {}, self.vehicle.cameras
         for name, picture in packet.thumbnails.items():
             grey = np.log(picture[..., 1] + np.float32(1))
-            contrast[name] = float(
-                (cv2.GaussianBlur(grey, (0, 0), 1) - cv2.GaussianBlur(grey, (0, 0), 4))[6:-6, 6:-6].std()
-            )
+            detail = (cv2.GaussianBlur(grey, (0, 0), 1) - cv2.GaussianBlur(grey, (0, 0), 4))[6:-6, 6:-6]
+            contrast[name] = float(np.percentile(np.abs(detail - np.median(detail)), 70))  # which no speck can raise
         for one, other in permutations(contrast, 2):
             alike = cameras[one].mount.rotation[:, 2] @ cameras[other].mount.rotation[:, 2] > 0.99
             if alike and contrast[other] > LEAST_CONTRAST and (share := contrast[one] / contrast[other]) < DULL_BELOW:

@@ -114,7 +114,7 @@ def _split(line: str, separator: str, *, quoted: bool = True) -> list[str]:
 
 
 def _is_remark(line: str) -> bool:
-    return line.lstrip().startswith(("#", "%", "//"))
+    return bool(re.match(r"\s*(#(?![A-Z/0]+[!?]|N/A)|%|//)", line))  # a spreadsheet's #DIV/0! is a cell
 
 
 def _is_data(cells: list[str]) -> bool:

@@ -42,7 +42,7 @@ def read_track(path: Path, site: Bathymetry | None) -> tuple[Log, str]:
         raise ReefsynthError(f"{path}: a track needs at least two rows")
     xy, moved = _in_the_world(path, *found, site)
     if t is not None:
-        if np.hypot(*np.diff(xy, axis=0).T).sum() > FASTEST_M_S * t[-1] and len(t) > 10:
+        if np.hypot(*np.diff(xy, axis=0).T).sum() > FASTEST_M_S * t[-1] and len(t) > 4:
             raise ReefsynthError(f"{path}: it is far too fast for a dive; give its times in seconds")
         pace = np.hypot(*np.diff(xy, axis=0).T) / np.maximum(np.diff(t), 0.05)
         table.require(np.r_[True, pace < FASTEST_M_S], f"it jumps at over {FASTEST_M_S} m/s; remove the row")
@@ -83,6 +83,7 @@ def _times(table: Columns) -> Floats | None:
         t = table.figures(name, "s")
         if "utc" in name and t[0] < 240_000:  # NMEA's hhmmss
             t = t // 10_000 * 3600 + t // 100 % 100 * 60 + t % 100
+        t = t * 86_400 if 30_000 < t[0] < 60_000 and t[-1] - t[0] < 0.5 else t  # a spreadsheet's days
         # Only its size tells an epoch time in milli-, micro- or nanoseconds.
         t = (t - t[0]) / (1000 ** round(np.log10(t[0] / 1.5e9) / 3) if t[0] > 1e11 else 1)
     table.require(np.r_[True, np.diff(t) >= 0], "its time goes back; sort the rows by time")

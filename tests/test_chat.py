@@ -53,7 +53,7 @@ def test_the_four_experiments_with_a_question_an_undo_and_a_save(tmp_path):
     assert kept.read_text() == (tmp_path / "my dive.json").read_text()
     dive = reefsynth.build(tmp_path / "my dive.json", workdir=tmp_path, scenes=1, frames=2, size="64x48")
     assert dive.objects.kind.tolist() == ["shipwreck"]
-    ends = dive.frames[["vehicle_x", "vehicle_y"]].to_numpy()
+    ends = dive.frames[["commanded_x", "commanded_y"]].to_numpy()
     assert ends == pytest.approx(np.array([(0, 0), paused], float), abs=0.06) and np.hypot(*ends[1]) == pytest.approx(3)
 
 

@@ -84,7 +84,8 @@ def serving(model: Path, say: Callable[[str], None]) -> Iterator[Server]:
     slots.mkdir(parents=True, exist_ok=True)
     threads = min(children.cores(), psutil.cpu_count(logical=False) or 4)
     with tempfile.NamedTemporaryFile(suffix=".log") as log:
-        process = children.start("reefsynth.authoring.embedded.serve", log)
+        # Threads that spin long for each other all but stop when anything else wants a core.
+        process = children.start("reefsynth.authoring.embedded.serve", log, GOMP_SPINCOUNT="3000")
         assert process.stdin and process.stdout
         try:
             order = {"model": str(model), "key": key, "slots": str(slots), "threads": threads}

@@ -168,14 +168,22 @@ def test_a_bare_list_of_fixes_is_flown_at_the_usual_speed_and_can_be_pushed_abou
 
 
 @pytest.mark.parametrize(
-    "times", [("03:58.0", "04:01.0"), ("05/01/2026 14:03:58", "05/01/2026 14:04:01"), ("140358", "140401"), ("46143.5", "46143.50003472222")]
+    "times",
+    [
+        ("03:58.0", "04:01.0"),
+        ("05/01/2026 14:03:58", "05/01/2026 14:04:01"),
+        ("140358", "140401"),
+        ("46143.5", "46143.50003472222"),
+    ],
 )
 def test_a_log_gives_its_clock_and_the_depth_of_its_water(tmp_path, times):
     rows = [f"{time},{x},0,12,1,MANUAL,True" for time, x in zip(times, (0, 1), strict=True)]
     name = "time" if "46143" in times[0] else "utc"
     (path := tmp_path / "log.csv").write_text("\n".join([f"{name},x,y,depth,altitude,mode,armed", *rows]))
     scene = scene_of("set_seabed(terrain=flat)", track=path)
-    assert (scene.trajectory.t[-1], scene.variant(3)[0].depth_m, scene.trajectory.altitude[0]) == pytest.approx((3, 13, 1), abs=1e-3)
+    assert (scene.trajectory.t[-1], scene.variant(3)[0].depth_m, scene.trajectory.altitude[0]) == pytest.approx(
+        (3, 13, 1), abs=1e-3
+    )
 
 
 def test_a_camera_that_looks_straight_down_keeps_its_heading(tmp_path):

@@ -89,6 +89,8 @@ class Dataset:
             each.check(self.manifest.get("imported_kinds", ()))
         frames = self.frames
         for each in (each for each in filters if each.table == "frames"):
+            if each.column not in frames:
+                raise ReefsynthError(f"{self.root} is from before there was a column {each.column}; build it again")
             frames = frames[each.passes(frames[each.column])]
         return self._part(frames, *(each for each in filters if each.table != "frames"))
 

@@ -107,7 +107,9 @@ def _xyz(path: Path) -> _Raster:
         crs = projection(xy)
     values = table.figures(name, "m", gaps=True)
     said = "heights" if name in ("elevation", "elev", "height", "up") else None
-    said = "depths" if name == "depth" and (values > 0).sum() > (values < 0).sum() else said  # they are often written negative
+    said = (
+        "depths" if name == "depth" and (values > 0).sum() > (values < 0).sum() else said
+    )  # they are often written negative
     if (known := np.abs(values) < NO_DATA_M).sum() < 3 or np.linalg.matrix_rank(xy[known] - xy[known][0]) < 2:
         raise ReefsynthError(f"{path}: its soundings are blank or lie along one line; a seabed needs an area")
 

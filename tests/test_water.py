@@ -35,7 +35,8 @@ def test_fast_water_agrees_with_the_true_volume(renderer, conditions, tilt, tole
     renderer.load(scene := scene_of(BED + conditions))
     optics, pose = Optics.of(scene.variant(0)[0]), view(tilt, 0.7)
     fast = submerge(renderer.shoot(CAMERA.resized(192, 144), pose, 0)(), optics, scene.light, None).radiance
-    true = renderer.trace(CAMERA, pose, 0, optics, samples=1024)
+    seeds = range(6 if scene.light.lamps else 1)  # by lamplight one trace scatters by several percent
+    true = np.mean([renderer.trace(CAMERA, pose, seed, optics, samples=1024) for seed in seeds], axis=0)
     fast, true = (cv2.resize(image, (4, 3), interpolation=cv2.INTER_AREA) for image in (fast, true))
     assert np.abs(fast / true - 1).mean() < tolerance
 
